@@ -1,0 +1,21 @@
+"""Tables, methods, validation and reports, with no knowledge of the service around them."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use: scikit-learn and Numba take over a second to load.
+_PUBLIC = {
+    "BRBRegressor": "brb.estimators",
+    "InputError": "errors",
+    "Model": "model",
+    "RiskmillError": "errors",
+    "RuleBase": "brb.rule_base",
+    "read_table": "tables",
+}
+__all__ = list(_PUBLIC)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_PUBLIC[name]}"), name)

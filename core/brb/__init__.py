@@ -1,0 +1,1 @@
+"""Belief rule bases: readable rules, combined by evidential reasoning."""

@@ -1,0 +1,24 @@
+"""The record that every search keeps of its progress."""
+
+from dataclasses import dataclass, field
+
+from riskmill.core.brb import front
+from riskmill.core.brb.rule_base import RuleBase
+from riskmill.core.result import Chart, Sheet
+
+
+@dataclass
+class Found:
+    """What a search has found so far.
+
+    `history` maps a generation to the best error of each rule count by then, in the target's units.
+    """
+
+    bases: dict[int, RuleBase] = field(default_factory=dict)
+    history: dict[int, dict[int, float]] = field(default_factory=dict)
+    tables: list[Sheet] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+    def preview(self) -> Chart | None:
+        """Draw the front as it stands."""
+        return front.chart(self.history[max(self.history)]) if self.history else None

@@ -1,0 +1,127 @@
+"""The one step from a table's columns to numbers, learned from the training rows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel
+
+from riskmill.core.directions import Direction
+from riskmill.core.errors import InputError, listing
+from riskmill.core.tables.values import as_numbers, category_codes, category_names
+
+
+class Indicator(BaseModel):
+    """How one column becomes a number, with its range and median in the training rows.
+
+    A category becomes its position in `categories`: their own order if they have one, else the
+    order of their mean target.
+    """
+
+    name: str
+    direction: str = "auto"
+    categories: list[str] | None = None
+    low: float = 0.0
+    high: float = 0.0
+    typical: float = 0.0
+
+    @classmethod
+    def learn(cls, column: pd.Series, y: np.ndarray, direction: str) -> "Indicator":
+        """Learn the encoding of a column from training rows with targets `y`."""
+        indicator = cls(name=str(column.name), direction=direction)
+        if not pd.api.types.is_numeric_dtype(column):
+            values = column.astype("category").array
+            if not values.ordered:
+                means = pd.Series(y).groupby(values, observed=True).mean()
+                values = values.set_categories(means.sort_values(kind="stable").index)
+            indicator.categories = category_names(values.categories)
+        known = indicator.encode(column)
+        known = known[~np.isnan(known)]
+        if len(known):
+            indicator.low, indicator.high = float(known.min()), float(known.max())
+            indicator.typical = float(np.quantile(known, 0.5, method="lower"))
+        return indicator
+
+    @property
+    def label(self) -> str:
+        """The name of the encoded quantity."""
+        return Direction.parse(self.direction).label(self.name)
+
+    @property
+    def trend(self) -> int | None:
+        """The stated trend of risk in the encoded quantity (see `Direction`)."""
+        return Direction.parse(self.direction).trend
+
+    def encode(self, column: pd.Series) -> np.ndarray:
+        """Return the column as numbers, NaN for a gap or an unseen category."""
+        if self.categories is not None:
+            return category_codes(column, self.categories)
+        return Direction.parse(self.direction).measure(as_numbers(column))
+
+    def words(self, value: float) -> str:
+        """Say an encoded value in the table's own terms."""
+        if self.categories is None:
+            return f"{value:.5g}"
+        position = min(max(round(value, 2), 0), len(self.categories) - 1)
+        below, above = self.categories[int(np.floor(position))], self.categories[int(np.ceil(position))]
+        return below if below == above else f"between {below} and {above}"
+
+
+class Encoder(BaseModel):
+    """Encodes rows by column name, so that column order and extra columns do not matter."""
+
+    indicators: list[Indicator]
+
+    def encode(self, frame: pd.DataFrame) -> np.ndarray:
+        """Return one column of numbers for each indicator, with gaps left as NaN."""
+        absent = [indicator.name for indicator in self.indicators if indicator.name not in frame]
+        if absent:
+            raise InputError(
+                f"The model needs the column {listing(absent)}, but the rows have only "
+                f"{listing(frame.columns) or 'no columns'}. Add or rename it.",
+                "rows",
+            )
+        return np.array([each.encode(frame[each.name]) for each in self.indicators]).T
+
+    def fill(self, X: np.ndarray) -> np.ndarray:
+        """Replace each gap by the indicator's median in the training rows."""
+        return np.where(np.isnan(X), [indicator.typical for indicator in self.indicators], X)
+
+
+class Target(BaseModel):
+    """The column to predict. Grades, if it has them, count from 1 for the safest."""
+
+    name: str
+    grades: list[str] | None = None
+
+    def encode(self, column: pd.Series) -> np.ndarray:
+        """Return the column as numbers, NaN where there is no target."""
+        return as_numbers(column) if self.grades is None else category_codes(column, self.grades) + 1
+
+
+@dataclass(frozen=True)
+class Training:
+    """The rows that a method learns from. Nothing is encoded until a method asks."""
+
+    frame: pd.DataFrame
+    y: np.ndarray
+    target: Target
+    directions: Mapping[str, str]
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        """The encoding that these rows, and no others, give."""
+        return Encoder(
+            indicators=[Indicator.learn(self.frame[name], self.y, self.directions[name]) for name in self.frame]
+        )
+
+    @property
+    def X(self) -> np.ndarray:
+        """The encoded indicators, with gaps as NaN."""
+        return self.encoder.encode(self.frame)
+
+    def take(self, rows: np.ndarray) -> "Training":
+        """Return some of the rows as a training set of their own."""
+        return Training(self.frame.iloc[rows], self.y[rows], self.target, self.directions)

@@ -1,0 +1,64 @@
+"""What the scikit-learn estimators share: they run the same plans as jobs do."""
+
+import os
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+
+from riskmill.core import plans
+from riskmill.core.encoding import Target, Training
+from riskmill.core.errors import parse
+from riskmill.core.jobs import directions_by_name
+from riskmill.core.methods import Fit, Method, Scores
+from riskmill.core.model import Model
+
+
+class PlanEstimator(BaseEstimator):
+    """Base of estimators whose parameters are a method's settings, `directions`, `random_state` and `n_jobs`."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _fit_plan(self, method: Method[Any], X: Any, y: np.ndarray, target: Target) -> Fit:
+        params = self.get_params(deep=False)
+        directions, seed, threads = params.pop("directions"), params.pop("random_state"), params.pop("n_jobs")
+        settings = parse(method.settings, params)
+        if not isinstance(seed, int | np.integer):
+            seed = check_random_state(seed).randint(2**31)
+        frame = self._frame(X, reset=True)
+        check_consistent_length(frame, y)
+        if not isinstance(directions, str | dict):
+            directions = dict(zip(frame, directions, strict=True))
+        elif isinstance(directions, dict):
+            directions = {frame.columns[k] if isinstance(k, int) else k: v for k, v in directions.items()}
+        training = Training(frame, y, target, directions_by_name(directions, frame))
+        method.check(training, settings)
+        threads = os.cpu_count() if threads == -1 else threads
+        fit = plans.run(method.fit(training, settings, int(seed)), threads or 1)
+        self.model_ = Model(method=method.name, target=target, encoder=training.encoder, predictor=fit.predictor)
+        return fit
+
+    def _scores(self, X: Any) -> Scores:
+        frame = self._frame(X, reset=False)
+        return self.model_.predictor.score(self.model_.encoder.encode(frame))
+
+    def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
+        """Keep a frame with named columns as it is, categories included; check anything else as numbers."""
+        if not reset:
+            check_is_fitted(self)
+        if isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns):
+            if reset:
+                validate_data(self, X, skip_check_array=True)
+            if hasattr(self, "feature_names_in_"):
+                return X
+        values = validate_data(
+            self, X, reset=reset, dtype=float, ensure_all_finite="allow-nan", ensure_min_samples=1 + reset
+        )
+        names = getattr(self, "feature_names_in_", [f"x{column}" for column in range(values.shape[1])])
+        return pd.DataFrame(values, columns=names, copy=False)

@@ -1,0 +1,143 @@
+"""A job: a method, a table and the user's choices, checked and turned into one plan."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, Field
+
+from riskmill.core import methods
+from riskmill.core.directions import Direction
+from riskmill.core.encoding import Target, Training
+from riskmill.core.errors import InputError, listing, parse, unknown
+from riskmill.core.outcome import Outcome, conclude
+from riskmill.core.plans import Plan, whole_if_quick
+from riskmill.core.tables import Table
+from riskmill.core.validation import Validation, assign_folds, cross_validate
+
+FEWEST_ROWS = 5
+
+
+class JobSpec(BaseModel, extra="forbid"):
+    """What to do with a table."""
+
+    method: str = Field(examples=list(methods.REGISTRY))
+    target: str | None = Field(None, description="The column to predict. Rows without a value are scored.")
+    indicators: list[str] | None = Field(None, description="By default, all other indicator columns.")
+    directions: str | dict[str, str] = Field(
+        "auto",
+        description="Where each indicator is riskiest: higher, lower, near 7, away 6.5..8.5, free or auto. "
+        "One value applies to all, and the key * to all that are not named.",
+    )
+    params: dict[str, Any] = Field({}, description="The method's settings.")
+    validation: Validation = Validation()
+    seed: int = Field(0, ge=0, lt=2**32)
+
+
+def directions_by_name(directions: str | Mapping[str, str], names: Iterable[str]) -> dict[str, str]:
+    """Give each indicator its direction, refusing words and names that are not known."""
+    given = {"*": directions} if isinstance(directions, str) else directions
+    full = dict.fromkeys(names, given.get("*", "auto"))
+    for name, words in given.items():
+        Direction.parse(words)
+        if name in full:
+            full[name] = words
+        elif name != "*":
+            raise unknown("indicator", name, full, "directions")
+    return full
+
+
+class Job:
+    """A job that is ready to run. Building one raises `InputError` for anything that would stop it."""
+
+    def __init__(self, table: Table, spec: JobSpec) -> None:
+        self.table, self.spec = table, spec
+        self.method = methods.find(spec.method)
+        self.settings = parse(self.method.settings, spec.params, "params")
+        target = self._target()
+        y = target.encode(table.frame[target.name])
+        self.labelled = ~np.isnan(y)
+        self._check_targets(target, y[self.labelled])
+        frame = table.frame.loc[self.labelled, self._indicators()]
+        directions = directions_by_name(spec.directions, frame)
+        for name, words in directions.items():
+            if table.column(name).kind == "category" and words not in ("auto", "free"):
+                raise InputError(
+                    f"The categories of '{name}' have no order, so it cannot be riskiest when {words}. "
+                    "Give their order, or make its direction free.",
+                    "directions",
+                )
+        self.training = Training(frame, y[self.labelled], target, directions)
+        self.method.check(self.training, self.settings)
+        self.groups = self._groups()
+
+    def plan(self) -> Plan[Outcome]:
+        """Return the job's whole plan: the fit, its validation and the result."""
+        fits = 1 + self.spec.validation.folds
+        return whole_if_quick(self._plan, fits * self.method.seconds(self.training, self.settings))
+
+    def provenance(self) -> dict[str, Any]:
+        """Return every choice, defaults included, and the table's hash."""
+        return self.spec.model_dump(mode="json") | {
+            "indicators": list(self.training.frame),
+            "params": self.settings.model_dump(mode="json"),
+            "table_sha256": self.table.sha256,
+        }
+
+    def _plan(self) -> Plan[Outcome]:
+        spec = self.spec
+        if not spec.validation.folds:
+            fit = yield from self.method.fit(self.training, self.settings, spec.seed)
+            return conclude(self, fit, None)
+        fold_of = assign_folds(self.training, spec.validation, self.groups, spec.seed)
+        fit, held_out = yield from cross_validate(self.method, self.training, self.settings, spec.seed, fold_of)
+        return conclude(self, fit, held_out)
+
+    def _target(self) -> Target:
+        if self.spec.target is None:
+            raise InputError(
+                f"{self.method.name} needs a target, the column to predict. Choose from {listing(self.table.frame)}.",
+                "target",
+            )
+        column = self.table.usable(self.spec.target, "target")
+        if column.kind == "category":
+            raise InputError(
+                f"The order of the grades in '{column.name}' is not known: {listing(column.categories or ())}. "
+                "Give their order, from the safest to the riskiest.",
+                "target",
+            )
+        return Target(name=column.name, grades=column.categories)
+
+    @staticmethod
+    def _check_targets(target: Target, y: np.ndarray) -> None:
+        if len(y) < FEWEST_ROWS:
+            raise InputError(
+                f"Too few rows: {len(y)} have a value in '{target.name}', and at least {FEWEST_ROWS} must.",
+                "target",
+            )
+        if y.min() == y.max():
+            raise InputError(
+                f"'{target.name}' is the same in every row, so there is nothing to learn. Choose another target.",
+                "target",
+            )
+
+    def _indicators(self) -> list[str]:
+        spec, taken = self.spec, (self.spec.target, self.spec.validation.group)
+        names = spec.indicators
+        if names is None:
+            names = [c.name for c in self.table.columns if c.role == "indicator" and c.name not in taken]
+        if spec.target in names:
+            raise InputError(f"'{spec.target}' is the target. Take it out of the indicators.", "indicators")
+        if not names:
+            raise InputError("There is no indicator to learn from. Choose at least one column.", "indicators")
+        return [self.table.usable(name, "indicators").name for name in dict.fromkeys(names)]
+
+    def _groups(self) -> pd.Series | None:
+        name = self.spec.validation.group
+        if name is None:
+            return None
+        groups = self.table.frame.loc[self.labelled, self.table.column(name, "validation.group").name]
+        if groups.nunique(dropna=False) < 2:
+            raise InputError(f"'{name}' has one value, so it cannot make folds.", "validation.group")
+        return groups

@@ -1,0 +1,149 @@
+"""Plans: work cut into rounds of independent, pure, seeded units.
+
+A plan is a generator. It yields a `Round`, is sent the outputs of that round's units in order, and
+at last returns its result. Since it depends on nothing else, any process can rebuild it at any round
+by sending it the stored outputs again. Units are therefore never shipped; only their outputs are.
+"""
+
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeVar
+
+import msgpack
+import numpy as np
+import scipy.linalg  # noqa: F401  (loads SciPy's BLAS, so that its threads can be limited too)
+from threadpoolctl import ThreadpoolController
+
+from riskmill.core.result import Chart
+
+T = TypeVar("T")
+Unit = Callable[[], Any]
+"""Returns numbers, text, NumPy arrays, or lists and string-keyed dicts of them."""
+
+
+@dataclass(frozen=True)
+class Round:
+    """Units that may run at the same time, and what to tell the user meanwhile.
+
+    `start` and `end` are the shares of the plan that are done before and after this round.
+    """
+
+    units: Sequence[Unit]
+    stage: str
+    start: float = 0.0
+    end: float = 1.0
+    preview: Chart | None = None
+
+
+Plan = Generator[Round, Any, T]
+
+
+def seeded(seed: int, *place: int) -> np.random.Generator:
+    """Return the random generator of one place in a plan."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=place))
+
+
+def one_blas_thread() -> Any:
+    """Hold BLAS to one thread in a `with` block: the thread count changes the last bits."""
+    return _thread_pools().limit(limits=1)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def drive(plan: Plan[T], outputs_of: Callable[[Round], list[Any]]) -> T:
+    """Take a plan to its end, getting each round's outputs from `outputs_of`."""
+    outputs = None
+    while True:
+        try:
+            current = plan.send(outputs)
+        except StopIteration as end:
+            return end.value
+        outputs = outputs_of(current)
+
+
+def run(plan: Plan[T], threads: int = 1, report: Callable[[float], None] = lambda done: None) -> T:
+    """Execute a plan in this process, calling `report` with the share done after each unit."""
+    pool = ThreadPoolExecutor(threads)
+    each = pool.map if threads > 1 else map
+
+    def execute(current: Round) -> list[Any]:
+        outputs = []
+        for output in each(lambda unit: unit(), current.units):
+            outputs.append(output)
+            report(current.start + (current.end - current.start) * len(outputs) / len(current.units))
+        return outputs
+
+    with one_blas_thread():
+        try:
+            return drive(plan, execute)
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def side_by_side(plans: Sequence[Plan[T]]) -> Plan[list[T]]:
+    """Run plans in shared rounds. The first one still running supplies the stage and preview."""
+    results: dict[int, T] = {}
+    replies: dict[int, Any] = dict.fromkeys(range(len(plans)))
+    while True:
+        rounds = {}
+        for index, reply in replies.items():
+            try:
+                rounds[index] = plans[index].send(reply)
+            except StopIteration as end:
+                results[index] = end.value
+        if not rounds:
+            return [results[index] for index in range(len(plans))]
+        parts = list(rounds.values())
+        outputs = yield Round(
+            [unit for part in parts for unit in part.units],
+            parts[0].stage,
+            (len(results) + sum(part.start for part in parts)) / len(plans),
+            (len(results) + sum(part.end for part in parts)) / len(plans),
+            parts[0].preview,
+        )
+        stream = iter(outputs)
+        replies = {index: [next(stream) for _ in part.units] for index, part in rounds.items()}
+
+
+def whole_if_quick(make_plan: Callable[[], Plan[T]], seconds: float) -> Plan[T]:
+    """Run a plan estimated at under a second as one unit, since queueing would cost more than the work."""
+    if seconds >= 1:
+        return (yield from make_plan())
+
+    def record() -> list[list[Any]]:
+        transcript = []
+
+        def execute(current: Round) -> list[Any]:
+            transcript.append([unit() for unit in current.units])
+            return transcript[-1]
+
+        drive(make_plan(), execute)
+        return transcript
+
+    (transcript,) = yield Round([record], "Fitting")
+    recorded = iter(transcript)
+    return drive(make_plan(), lambda _: next(recorded))
+
+
+def pack(output: Any) -> bytes:
+    """Serialise a unit's output exactly, without pickle."""
+    return msgpack.packb(output, default=_pack_array)
+
+
+def unpack(packed: bytes) -> Any:
+    """Reverse `pack`."""
+    return msgpack.unpackb(packed, ext_hook=_unpack_array)
+
+
+def _pack_array(array: np.ndarray) -> msgpack.ExtType:
+    return msgpack.ExtType(0, msgpack.packb([array.dtype.str, array.shape, array.tobytes()]))
+
+
+def _unpack_array(_code: int, packed: bytes) -> np.ndarray:
+    dtype, shape, content = msgpack.unpackb(packed)
+    return np.frombuffer(content, dtype).reshape(shape).copy()

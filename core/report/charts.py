@@ -1,0 +1,57 @@
+"""Charts as pictures."""
+
+import io
+import threading
+import warnings
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from riskmill.core.result import Chart
+
+_STYLES: dict[str, dict[str, Any]] = {
+    "line": {"marker": "o", "color": "#1f5fa8"},
+    "curve": {},
+    "points": {"marker": "o", "linestyle": "", "markersize": 4, "alpha": 0.5, "color": "#1f5fa8", "mew": 0},
+    "highlight": {
+        "marker": "o",
+        "linestyle": "",
+        "markersize": 14,
+        "mfc": "none",
+        "mew": 2,
+        "color": "#c2410c",
+    },
+    "guide": {"linestyle": "--", "linewidth": 1, "color": "#8a929b"},
+}
+_LOOK: dict[Any, Any] = {
+    "svg.fonttype": "none",  # The browser draws the text, so Chinese needs no font here.
+    "svg.hashsalt": "riskmill",
+    "text.parse_math": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "grid.color": "#e9ecef",
+    "legend.frameon": False,
+}
+# Matplotlib's settings and Python's warning filters are global.
+_drawing = threading.Lock()
+
+
+def draw(chart: Chart, file_format: str = "svg") -> bytes:
+    """Draw a chart as SVG or PNG."""
+    picture = io.BytesIO()
+    with _drawing, matplotlib.rc_context(_LOOK), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure(figsize=(5.6, 3.6), layout="constrained")
+        axes = figure.subplots()
+        lines = {s.name: axes.plot(s.x, s.y, **_STYLES[s.style])[0] for s in chart.series}
+        axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
+        axes.margins(0.06)
+        if all(x.is_integer() for series in chart.series for x in series.x):
+            axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        if len(lines) > 1:
+            axes.legend(list(lines.values()), list(lines), fontsize="small")
+        figure.savefig(picture, format=file_format, dpi=150, metadata={"Date": None})
+    return picture.getvalue()

@@ -1,0 +1,38 @@
+"""A result as HTML: a fragment for the job's page, and a report that stands alone."""
+
+import base64
+import json
+
+from jinja2 import Environment, PackageLoader
+from markupsafe import Markup
+
+from riskmill.core.report.charts import draw
+from riskmill.core.result import Chart, Result
+
+
+def cell(value: object) -> str:
+    """Format a value for reading; files keep full precision."""
+    if isinstance(value, float):
+        return "" if value != value else f"{value:.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:.5g}"
+    if isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False)
+    return "" if value is None else str(value)
+
+
+def picture(chart: Chart) -> str:
+    """Return a chart as a data URL."""
+    return "data:image/svg+xml;base64," + base64.b64encode(draw(chart)).decode()
+
+
+_templates = Environment(loader=PackageLoader("riskmill.core.report"), autoescape=True)
+_templates.filters |= {"cell": cell, "picture": picture}
+
+
+def fragment(result: Result) -> Markup:
+    """Render the result for embedding in a page."""
+    return Markup(_templates.get_template("result.html").render(result=result))
+
+
+def report(result: Result) -> bytes:
+    """Render the result as one file that needs no other."""
+    return _templates.get_template("report.html").render(result=result).encode()

@@ -1,0 +1,64 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from servers import Postgres, Stack
+
+os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+for name in [name for name in os.environ if name.startswith("RISKMILL_")]:
+    del os.environ[name]
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+def needs(found, what):
+    """Skip without something optional, except in CI, where everything must run."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+    return found
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(__file__).parents[2] / "shared"
+    needs(folder.is_dir(), "the real tables in ../shared")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def redis_server():
+    return needs(shutil.which("redis-server"), "redis-server on PATH")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres(needs(Postgres.find(), "PostgreSQL's server programs")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def stack(tmp_path_factory):
+    """The whole service, on Redis if there is one."""
+    with Stack(tmp_path_factory.mktemp("stack")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = needs(shutil.which("chromium"), "chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture(scope="session")
+def leaks(tmp_path_factory):
+    """A CSV file of the synthetic pipeline example."""
+    from riskmill.core.brb.examples import pipeline
+
+    path = tmp_path_factory.mktemp("tables") / "leaks.csv"
+    pipeline().to_csv(path, index=False)
+    return path
