@@ -1,0 +1,171 @@
+"""Tables, jobs and their files, as users see them."""
+
+import secrets
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+from pydantic import BaseModel, Field
+
+from riskmill.core.errors import RiskmillError
+from riskmill.tracking import outbox
+from riskmill.tracking.database import insert
+from riskmill.tracking.schema import Now, State, blobs, datasets, files, jobs, units
+
+PLANNING = -1
+ACTIVE = jobs.c.state.in_([State.QUEUED, State.RUNNING])
+
+
+class NotFound(RiskmillError):
+    """No table, job or file has that name."""
+
+
+class DatasetRecord(BaseModel):
+    """An uploaded file and the way to read it."""
+
+    id: str
+    name: str
+    sha256: str
+    reading: dict[str, Any]
+    created_at: datetime
+
+
+class JobRecord(BaseModel):
+    """A job and how far it has come."""
+
+    id: str
+    state: State
+    progress: float = Field(description="From 0 to 1.")
+    stage: str
+    error: str | None
+    dataset: str
+    dataset_name: str
+    spec: dict[str, Any]
+    cpu_seconds: float
+    created_at: datetime
+    started_at: datetime | None
+    ended_at: datetime | None
+    mlflow_experiment_id: str | None
+    mlflow_run_id: str | None
+
+
+_JOB_RECORDS = sa.select(
+    *(column for column in jobs.c if column.name in JobRecord.model_fields),
+    datasets.c.id.label("dataset"),
+    datasets.c.name.label("dataset_name"),
+).join_from(jobs, datasets)
+
+
+def end_job(connection: sa.Connection, job_id: str, state: State, error: str | None = None) -> None:
+    """End a job unless it has ended already, and drop its units' intermediate data."""
+    values = {"progress": 1} if state is State.SUCCEEDED else {}
+    ending = jobs.update().where(jobs.c.id == job_id, ACTIVE)
+    if connection.execute(
+        ending.values(state=state, stage=state.title(), error=error, ended_at=Now(), preview=None, **values)
+    ).rowcount:
+        connection.execute(units.delete().where(units.c.job_id == job_id, ~units.c.done))
+        connection.execute(units.update().where(units.c.job_id == job_id).values(output=None))
+        outbox.note_change(connection, job_id)
+
+
+class Store:
+    """The database, for everything but the workers' leases."""
+
+    def __init__(self, engine: sa.Engine) -> None:
+        self.engine = engine
+
+    def add_dataset(self, name: str, content: bytes, sha256: str, reading: dict[str, Any]) -> str:
+        """Keep a file's original bytes, once however often it is uploaded."""
+        dataset_id = secrets.token_hex(6)
+        with self.engine.begin() as connection:
+            connection.execute(
+                insert(connection, blobs).values(sha256=sha256, content=content).on_conflict_do_nothing()
+            )
+            connection.execute(
+                datasets.insert().values(id=dataset_id, name=name, sha256=sha256, reading=reading, created_at=Now())
+            )
+        return dataset_id
+
+    def dataset(self, dataset_id: str) -> DatasetRecord:
+        row = self._one(datasets.select().where(datasets.c.id == dataset_id), f"table '{dataset_id}'")
+        return DatasetRecord(**row._asdict())
+
+    def content(self, sha256: str) -> bytes:
+        return self._one(sa.select(blobs.c.content).where(blobs.c.sha256 == sha256), "such file").content
+
+    def add_job(self, dataset_id: str, spec: dict[str, Any], provenance: dict[str, Any], version: str) -> str:
+        """Accept a job. From this commit on it will end, whatever becomes of the broker."""
+        job_id = secrets.token_hex(6)
+        with self.engine.begin() as connection:
+            connection.execute(
+                jobs.insert().values(
+                    id=job_id,
+                    dataset_id=dataset_id,
+                    spec=spec,
+                    provenance=provenance,
+                    version=version,
+                    state=State.QUEUED,
+                    stage="Waiting for a worker",
+                    progress=0,
+                    progress_per_unit=0,
+                    cpu_seconds=0,
+                    created_at=Now(),
+                    touched_at=Now(),
+                )
+            )
+            connection.execute(units.insert().values(job_id=job_id, round=0, position=PLANNING))
+            outbox.note_change(connection, job_id)
+        return job_id
+
+    def job(self, job_id: str) -> JobRecord:
+        return JobRecord(**self._one(_JOB_RECORDS.where(jobs.c.id == job_id), f"job '{job_id}'")._asdict())
+
+    def jobs(self, limit: int, offset: int = 0) -> list[JobRecord]:
+        """List jobs, the newest first."""
+        with self.engine.connect() as connection:
+            rows = connection.execute(_JOB_RECORDS.order_by(jobs.c.created_at.desc()).limit(limit).offset(offset))
+            return [JobRecord(**row._asdict()) for row in rows]
+
+    def provenance(self, job_id: str) -> dict[str, Any]:
+        """Return a job's settings, defaults included."""
+        return self._one(sa.select(jobs.c.provenance).where(jobs.c.id == job_id), f"job '{job_id}'").provenance
+
+    def preview(self, job_id: str) -> dict[str, Any] | None:
+        """Return the chart of a running job's progress, if it has one."""
+        return self._one(sa.select(jobs.c.preview).where(jobs.c.id == job_id), f"job '{job_id}'").preview
+
+    def units_by_worker(self, job_id: str) -> dict[str, int]:
+        """Count the units of a job that each worker process has finished."""
+        finished = units.c.job_id == job_id, units.c.done, units.c.position != PLANNING
+        with self.engine.connect() as connection:
+            rows = connection.execute(
+                sa.select(units.c.worker, sa.func.count()).where(*finished).group_by(units.c.worker)
+            )
+            return dict(rows.all())
+
+    def cancel(self, job_id: str) -> None:
+        with self.engine.begin() as connection:
+            end_job(connection, job_id, State.CANCELLED)
+
+    def link_run(self, job_id: str, experiment_id: str, run_id: str) -> None:
+        with self.engine.begin() as connection:
+            connection.execute(
+                jobs.update()
+                .where(jobs.c.id == job_id)
+                .values(mlflow_experiment_id=experiment_id, mlflow_run_id=run_id)
+            )
+
+    def file(self, job_id: str, name: str) -> bytes:
+        query = sa.select(files.c.content).where(files.c.job_id == job_id, files.c.name == name)
+        return self._one(query, f"{name} in job '{job_id}'").content
+
+    def files(self, job_id: str) -> dict[str, bytes]:
+        with self.engine.connect() as connection:
+            return {row.name: row.content for row in connection.execute(files.select().where(files.c.job_id == job_id))}
+
+    def _one(self, query: sa.Select[Any], what: str) -> sa.Row[Any]:
+        with self.engine.connect() as connection:
+            row = connection.execute(query).first()
+        if row is None:
+            raise NotFound(f"There is no {what}.")
+        return row

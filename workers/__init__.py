@@ -1,0 +1,1 @@
+"""The Celery app: run units, advance jobs and sweep leases."""

@@ -1,0 +1,65 @@
+"""The Celery app, and the one kind of message that it carries: the id of a job with a unit ready.
+
+A worker that claims a unit publishes the id again if more are ready. A job thus has about one message
+in the queue however many units it has, and jobs take turns.
+"""
+
+import logging
+
+from celery import Celery
+from kombu.exceptions import OperationalError
+
+from riskmill.tracking.config import Config
+
+QUEUE = "riskmill"
+TASK = "riskmill.work"
+# A job that has had less CPU time than this goes ahead of the others.
+SMALL_JOB_SECONDS = 3
+
+log = logging.getLogger(__name__)
+
+
+class Broker:
+    """Redis at the configured URL, or else files in the data directory."""
+
+    def __init__(self, config: Config) -> None:
+        self.app = Celery("riskmill", set_as_current=False)
+        # Messages are acknowledged early and never retried: the leases in SQL cover every loss.
+        self.app.conf.update(
+            accept_content=["json"],
+            broker_connection_max_retries=None,
+            broker_connection_retry_on_startup=True,
+            task_default_queue=QUEUE,
+            task_ignore_result=True,
+            task_publish_retry=False,
+            worker_enable_remote_control=False,
+            worker_hijack_root_logger=False,
+            worker_prefetch_multiplier=1,
+            worker_redirect_stdouts=False,
+        )
+        if config.broker_url:
+            self.app.conf.update(
+                broker_url=config.broker_url.get_secret_value(),
+                broker_transport_options={"socket_timeout": 3, "socket_connect_timeout": 3, "max_retries": 1},
+                worker_disable_prefetch=True,
+            )
+        else:
+            folder = str(config.folder("queue"))
+            folders = {"data_folder_in": folder, "data_folder_out": folder, "control_folder": folder}
+            self.app.conf.update(
+                broker_url="filesystem://localhost//",
+                broker_transport="riskmill.workers.file_transport:Transport",
+                broker_transport_options=folders | {"polling_interval": 0.02},
+            )
+
+    def publish(self, job_id: str, cpu_seconds: float = 0) -> None:
+        """Say that a job has a unit ready. If the broker is away, the sweeper will say it later."""
+        try:
+            self.app.send_task(TASK, [job_id], priority=0 if cpu_seconds < SMALL_JOB_SECONDS else 6)
+        except (OperationalError, OSError) as error:
+            log.warning("job %s: the broker did not take the message: %s", job_id, error)
+
+    def length(self) -> int:
+        """Count the messages that wait."""
+        with self.app.connection_for_write() as connection:
+            return connection.default_channel.queue_declare(QUEUE).message_count
