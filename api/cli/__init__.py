@@ -1,0 +1,26 @@
+"""The command line. Each command imports what it needs when it runs, so that help comes at once."""
+
+from typing import Any
+
+import click
+
+from riskmill.api.cli import analysis, roles
+from riskmill.core.errors import InputError, RiskmillError
+
+
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        """Show an expected error as one message, with status 2 for bad input."""
+        try:
+            return super().invoke(context)
+        except BrokenPipeError:
+            raise
+        except (RiskmillError, OSError) as error:
+            click.echo(f"Error: {error}", err=True)
+            context.exit(2 if isinstance(error, InputError) else 1)
+
+
+@click.group(cls=_Commands, commands=[*roles.COMMANDS, *analysis.COMMANDS])
+@click.version_option(package_name="riskmill")
+def main() -> None:
+    """Assess risk from a table of indicators. Start with `riskmill up`."""

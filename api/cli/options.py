@@ -1,0 +1,79 @@
+"""The options that describe a job, shared by `run` and `submit`."""
+
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from riskmill.core.errors import InputError
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+class JobCommand(click.Command):
+    """A command whose help ends with every method's settings."""
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from riskmill.api.settings_text import describe
+        from riskmill.core import methods
+
+        for method in methods.every():
+            with formatter.section(f"Settings of {method.name} ({method.title}), for --param"):
+                formatter.write_dl([(f"{each.name}={each.default}", each.help) for each in describe(method.settings)])
+
+
+def job_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add METHOD, FILE and the options that `job_fields` reads."""
+    for option in reversed(
+        [
+            click.argument("method"),
+            click.argument("file", type=FILE),
+            click.option("--target", metavar="COL", help="The column to predict."),
+            click.option("--indicator", metavar="COL", multiple=True, help="Learn from this column.  [default: all]"),
+            click.option(
+                "--direction",
+                metavar="[COL=]WORD",
+                multiple=True,
+                help="Where it is riskiest: higher, lower, near:7, away:6.5..8.5, free or auto.",
+            ),
+            click.option(
+                "--param", metavar="KEY=VALUE", multiple=True, help="A setting; VALUE is JSON or a bare word."
+            ),
+            click.option("--folds", type=int, default=5, show_default=True, help="0 turns validation off."),
+            click.option("--group", metavar="COL", help="Rows that share its value stay in one fold."),
+            click.option("--ordered", is_flag=True, help="The rows are in time order: validate in blocks."),
+            click.option("--seed", type=int, default=0, show_default=True),
+        ]
+    ):
+        command = option(command)
+    return command
+
+
+def job_fields(options: dict[str, Any]) -> dict[str, Any]:
+    """Turn the options into the fields of a job's request."""
+    directions = (words.rpartition("=") for words in options["direction"])
+    return {
+        "target": options["target"],
+        "indicators": list(options["indicator"]) or None,
+        "directions": {name or "*": word for name, _, word in directions} or "auto",
+        "params": {name: _value(text) for name, text in pairs(options["param"], "--param").items()},
+        "validation": {name: options[name] for name in ("folds", "group", "ordered")},
+        "seed": options["seed"],
+    }
+
+
+def pairs(texts: Sequence[str], option: str) -> dict[str, str]:
+    """Split each KEY=VALUE of a repeated option."""
+    for text in texts:
+        if "=" not in text:
+            raise InputError(f"{option} takes KEY=VALUE, but got '{text}'.")
+    return dict(text.split("=", 1) for text in texts)
+
+
+def _value(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text

@@ -1,0 +1,103 @@
+"""Commands that run the service, or one role of it."""
+
+import logging
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from riskmill.core.errors import invalid
+
+if TYPE_CHECKING:
+    from riskmill.tracking.config import Config
+
+_host = click.option("--host", help="The address to listen on.  [default: 127.0.0.1]")
+_port = click.option("--port", type=int, help="The port to listen on.  [default: 8000]")
+_data_dir = click.option(
+    "--data-dir", type=click.Path(file_okay=False, path_type=Path), help="[default: ./riskmill-data]"
+)
+_PROCESSES: dict[str, Any] = {
+    "type": click.IntRange(1, 512),
+    "default": os.cpu_count(),
+    "envvar": "RISKMILL_WORKERS",
+}
+
+
+def _configure(options: dict[str, Any]) -> "Config":
+    """Set up this process for a role, and return its settings."""
+    from pydantic import ValidationError
+
+    from riskmill.tracking.config import Config
+
+    # Read when NumPy is first imported. A pool of threaded BLAS libraries is many times slower.
+    for library in ("OPENBLAS", "OMP", "MKL", "NUMBA"):
+        os.environ[f"{library}_NUM_THREADS"] = "1"
+    logging.basicConfig(format="%(asctime)s %(process)d %(levelname)s %(message)s")
+    logging.getLogger("riskmill").setLevel(logging.INFO)
+    try:
+        return Config(**{name: value for name, value in options.items() if value is not None})
+    except ValidationError as error:
+        raise invalid(error) from None
+
+
+@click.command()
+@_host
+@_port
+@_data_dir
+@click.option("--workers", help="Worker processes.  [default: one for each core]", **_PROCESSES)
+def up(workers: int, **options: Any) -> None:
+    """Start the whole service on this machine."""
+    config = _configure(options)
+    from riskmill.api.up import up
+
+    up(config, workers, click.echo)
+
+
+@click.command()
+@_host
+@_port
+@_data_dir
+def serve(**options: Any) -> None:
+    """Run the web server of a cluster."""
+    config = _configure(options)
+    from riskmill.api.up import check_port
+    from riskmill.api.web import app
+
+    check_port(config)
+    app.serve(config)
+
+
+@click.command()
+@_data_dir
+@click.option("--processes", help="[default: one for each core]", **_PROCESSES)
+def worker(processes: int, **options: Any) -> None:
+    """Run a worker of a cluster."""
+    config = _configure(options)
+    from riskmill.workers import pool
+
+    pool.main(config, processes)
+
+
+@click.command()
+@_data_dir
+def sweeper(**options: Any) -> None:
+    """Run the sweeper of a cluster, which also feeds MLflow."""
+    config = _configure(options)
+    from riskmill.workers import sweeper
+
+    sweeper.main(config)
+
+
+@click.command()
+@_host
+@_data_dir
+def mlflow(**options: Any) -> None:
+    """Run the MLflow server of a cluster."""
+    config = _configure(options)
+    from riskmill.tracking import mlflow_server
+
+    mlflow_server.main(config)
+
+
+COMMANDS = [up, serve, worker, sweeper, mlflow]

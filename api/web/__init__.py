@@ -1,0 +1,1 @@
+"""The Flask application: HTTP API, pages and the way to MLflow."""

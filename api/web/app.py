@@ -1,0 +1,77 @@
+"""The application factory, and the production server around it."""
+
+import hashlib
+from importlib.metadata import version
+from urllib.parse import urlsplit
+
+import waitress
+from flask import Flask, Response
+from flask_bootstrap import Bootstrap5
+from flask_openapi import OpenAPI
+
+from riskmill.api.service import Service
+from riskmill.api.web import auth, mlflow_proxy, pages, problems, v1
+from riskmill.core.report import html
+from riskmill.core.tables.reader import MOST_BYTES
+from riskmill.tracking import database
+from riskmill.tracking.config import Config
+from riskmill.tracking.store import Store
+from riskmill.workers.broker import Broker
+
+
+def create_app(config: Config) -> Flask:
+    """Build the application, bringing the database up to date."""
+    app = OpenAPI(
+        __name__,
+        info={"title": "riskmill", "version": version("riskmill")},
+        security_schemes={"token": {"type": "http", "scheme": "bearer"}},
+        openapi_extensions={"security": [{"token": []}]},
+        validation_error_callback=problems.refuse_request,
+        doc_prefix="/api/docs",
+    )
+    app.openapi_version = "3.1.0"
+    token = config.ensure_token()
+    key = hashlib.sha256(f"session:{token}".encode()).hexdigest()
+    own = [urlsplit(address).netloc for address in (config.address, config.local_address)]
+    hosts = ["localhost", "127.0.0.1", "[::1]", *own, *config.trusted_hosts.split(",")]
+    app.config.update(
+        BOOTSTRAP_SERVE_LOCAL=True,
+        MAX_CONTENT_LENGTH=MOST_BYTES + 2**20,
+        MAX_FORM_MEMORY_SIZE=16 * 2**20,
+        MAX_FORM_PARTS=20_000,
+        MLFLOW_URL=config.mlflow_url,
+        SECRET_KEY=key,
+        SESSION_COOKIE_NAME=f"riskmill-{config.port}",  # Browsers share cookies between a host's ports.
+        SESSION_COOKIE_SAMESITE="Lax",
+        SESSION_COOKIE_SECURE=config.address.startswith("https:"),
+        SWAGGER_CONFIG={"layout": "BaseLayout", "validatorUrl": None},
+        TOKEN=token,
+        TRUSTED_HOSTS=[host.strip() for host in hosts if host.strip()],
+        WTF_CSRF_CHECK_DEFAULT=False,
+        WTF_CSRF_TIME_LIMIT=None,
+    )
+    engine = database.connect(config.database)
+    database.migrate(engine)
+    app.extensions["riskmill"] = Service(Store(engine), Broker(config))
+    app.add_template_filter(html.cell)
+    Bootstrap5(app)
+    auth.csrf.init_app(app)
+    problems.register(app)
+    app.register_api(v1.blueprint)
+    for part in (auth, pages, mlflow_proxy):
+        app.register_blueprint(part.blueprint)
+    app.add_url_rule("/openapi.json", "openapi_document", lambda: app.api_doc)
+    app.after_request(_guard_browser)
+    return app
+
+
+def _guard_browser(response: Response) -> Response:
+    response.headers.setdefault("X-Content-Type-Options", "nosniff")
+    response.headers.setdefault("X-Frame-Options", "SAMEORIGIN")
+    response.headers.setdefault("Referrer-Policy", "same-origin")
+    return response
+
+
+def serve(config: Config) -> None:
+    """Serve until stopped."""
+    waitress.serve(create_app(config), host=config.host, port=config.port, threads=16, ident="riskmill")

@@ -1,0 +1,51 @@
+"""Sign-in: a bearer token, or a cookie that the token was traded for."""
+
+import hmac
+from urllib.parse import urlsplit
+
+from flask import Blueprint, current_app, redirect, render_template, request, session, url_for
+from flask.typing import ResponseReturnValue
+from flask_wtf import CSRFProtect
+from werkzeug.datastructures import WWWAuthenticate
+from werkzeug.exceptions import Forbidden, Unauthorized
+
+blueprint = Blueprint("auth", __name__)
+csrf = CSRFProtect()
+
+_OPEN = {"api.health", "auth.sign_in", "bootstrap.static", "static"}
+
+
+def _is_token(offered: str) -> bool:
+    return hmac.compare_digest(offered.encode(), current_app.config["TOKEN"].encode())
+
+
+@blueprint.before_app_request
+def require_sign_in() -> None:
+    """Admit the token anywhere; admit the cookie for changes only from our own pages."""
+    host = request.host  # Reading it refuses a Host that is not trusted.
+    if request.endpoint in _OPEN:
+        return
+    offered = request.authorization
+    if offered and offered.type == "bearer" and _is_token(offered.token or ""):
+        return
+    if not session.get("signed_in"):
+        raise Unauthorized(
+            "Send the token as 'Authorization: Bearer TOKEN', or open the link that riskmill printed at its start.",
+            www_authenticate=WWWAuthenticate("bearer"),
+        )
+    if request.method in ("GET", "HEAD", "OPTIONS"):
+        return
+    # MLflow's pages and the API's docs cannot carry our CSRF token, but browsers state their origin.
+    if request.origin and urlsplit(request.origin).netloc != host:
+        raise Forbidden("This request came from another site.")
+    if not request.origin or request.blueprint == "pages":
+        csrf.protect()
+
+
+@blueprint.route("/sign-in", methods=["GET", "POST"])
+def sign_in() -> ResponseReturnValue:
+    offered = request.values.get("token", "").strip()
+    if not _is_token(offered):
+        return render_template("sign_in.html", wrong=bool(offered)), 401
+    session["signed_in"], session.permanent = True, True
+    return redirect(url_for("pages.home"))

@@ -1,0 +1,70 @@
+"""Errors as RFC 9457 problem documents, or as pages for a browser."""
+
+import json
+import logging
+from http import HTTPStatus
+
+from flask import Flask, Response, make_response, render_template, request
+from pydantic import BaseModel, Field, ValidationError
+from sqlalchemy.exc import OperationalError
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge, SecurityError
+
+from riskmill.api.service import NoResult
+from riskmill.core.errors import InputError, invalid
+from riskmill.tracking.store import NotFound
+
+log = logging.getLogger(__name__)
+
+
+class Problem(BaseModel):
+    """What went wrong, and what to do about it."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    field: str | None = Field(None, description="The request's field that is at fault.")
+
+
+def respond(status: int, detail: str, field: str | None = None, as_page: bool = True) -> Response:
+    problem = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail, field=field)
+    if as_page and not request.path.startswith("/api/") and request.accept_mimetypes.best == "text/html":
+        return make_response(
+            render_template("sign_in.html" if status == 401 else "error.html", problem=problem), status
+        )
+    return Response(json.dumps(problem.model_dump(exclude_none=True)), status, mimetype="application/problem+json")
+
+
+def refuse_request(error: ValidationError) -> Response:
+    """Answer a request that does not fit its schema, without echoing it."""
+    if not error.errors()[0]["loc"] and not isinstance(request.get_json(silent=True), dict):
+        return respond(422, "The body must be a JSON object, sent with Content-Type: application/json.")
+    return _input_error(invalid(error))
+
+
+def _input_error(error: InputError) -> Response:
+    return respond(422, str(error), error.field)
+
+
+def _http_error(error: HTTPException) -> Response:
+    detail = error.description or ""
+    if isinstance(error, SecurityError):
+        return respond(400, f"{detail} Add it to RISKMILL_TRUSTED_HOSTS.", as_page=False)
+    if isinstance(error, RequestEntityTooLarge):
+        detail = f"The request is over the limit of {(request.max_content_length or 0) >> 20} MB. Send fewer rows."
+    response = respond(error.code or 500, detail)
+    response.headers.extend((name, value) for name, value in error.get_headers() if name != "Content-Type")
+    return response
+
+
+def _database_error(error: OperationalError) -> Response:
+    log.warning("The database refused a request: %s", error.orig)
+    return respond(503, "The database is unreachable or its disk is full. Nothing was changed; try again later.")
+
+
+def register(app: Flask) -> None:
+    app.register_error_handler(InputError, _input_error)
+    app.register_error_handler(NotFound, lambda error: respond(404, str(error)))
+    app.register_error_handler(NoResult, lambda error: respond(409, str(error)))
+    app.register_error_handler(OperationalError, _database_error)
+    app.register_error_handler(HTTPException, _http_error)

@@ -1,0 +1,88 @@
+"""The shapes of the API's requests and replies."""
+
+from typing import Annotated, Any, Literal, Union
+
+from flask_openapi import FileStorage
+from pydantic import BaseModel, Field, TypeAdapter, create_model
+
+from riskmill.core import methods
+from riskmill.core.jobs import JobSpec
+from riskmill.core.model import Prediction
+from riskmill.core.tables import Column
+from riskmill.tracking.store import JobRecord
+
+MOST_ROWS_PER_REQUEST = 10_000
+Id = Annotated[str, Field(pattern=r"^[\w-]{1,64}$")]
+
+
+class ById(BaseModel):
+    id: Id
+
+
+class Health(BaseModel):
+    status: Literal["ok"] = "ok"
+
+
+class Upload(BaseModel):
+    file: FileStorage
+
+
+class Dataset(BaseModel):
+    """How an uploaded table was read."""
+
+    id: str
+    rows: int
+    columns: list[Column]
+    notes: list[str]
+
+
+class JobRequest(JobSpec):
+    """A job to run on an uploaded table."""
+
+    dataset: Id
+    # `Job` checks these against the named method, so the union serves the documentation alone.
+    params: dict[str, Any] = Field({}, description="The settings of the method.")
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, schema: Any, handler: Any) -> Any:
+        document = handler.resolve_ref_schema(handler(schema))
+        settings: Any = Union[tuple(method.settings for method in methods.every())]  # noqa: UP007
+        document["properties"]["params"] = handler(TypeAdapter(settings).core_schema)
+        document["properties"]["method"]["enum"] = list(methods.REGISTRY)
+        return document
+
+
+class Page(BaseModel):
+    limit: int = Field(50, ge=1, le=1_000)
+    offset: int = Field(0, ge=0, lt=2**31)
+
+
+class Jobs(BaseModel):
+    jobs: list[JobRecord]
+
+
+class JobDetail(JobRecord):
+    workers: dict[str, int] = Field(description="The units that each worker process has finished.")
+
+
+_sizes: dict[str, Any] = {
+    method.size_name: (
+        int | None,
+        Field(None, ge=1, le=10_000, description=f"That point of a {method.name} front."),
+    )
+    for method in methods.every()
+    if method.size_name
+}
+_Choice: Any = create_model("Sizes", **_sizes)
+
+
+class ModelChoice(_Choice, extra="forbid"):
+    """Selects one of a job's models instead of its default."""
+
+
+class Rows(BaseModel, extra="forbid"):
+    rows: list[dict[str, Any]] = Field(min_length=1, max_length=MOST_ROWS_PER_REQUEST)
+
+
+class Predictions(BaseModel):
+    predictions: list[Prediction]

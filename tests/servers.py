@@ -1,0 +1,135 @@
+"""Real servers for tests and benchmarks, all on loopback."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+from pathlib import Path
+
+import httpx
+import psutil
+
+from riskmill.api import Client
+
+RISKMILL = [sys.executable, "-m", "riskmill.api"]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def eventually(check, seconds=90):
+    """Return `check()` once it is true."""
+    deadline = time.monotonic() + seconds
+    while not (value := check()):
+        assert time.monotonic() < deadline, f"still not so after {seconds} s"
+        time.sleep(0.05)
+    return value
+
+
+def answers(url, **options):
+    try:
+        return httpx.get(url, trust_env=False, **options).is_success
+    except httpx.TransportError:
+        return False
+
+
+class Stack:
+    """`riskmill up`. Without `redis`, no server is on its PATH, so it uses the file transport."""
+
+    def __init__(self, folder, workers=2, redis=True, **environment):
+        self.folder, self.port, self.token = Path(folder), free_port(), uuid.uuid4().hex
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.command = [*RISKMILL, "up", f"--port={self.port}", f"--data-dir={folder}/data", f"--workers={workers}"]
+        self.environment = os.environ | {"RISKMILL_TOKEN": self.token, "RISKMILL_URL": self.url} | environment
+        if not redis:
+            self.environment["PATH"] = str(Path(sys.executable).parent)
+
+    def __enter__(self):
+        with (self.folder / "output").open("w") as output:
+            self.process = subprocess.Popen(self.command, env=self.environment, stdout=output, stderr=output)
+        self.client = Client(self.url, self.token)
+        self.http = httpx.Client(base_url=self.url, headers={"Authorization": f"Bearer {self.token}"}, timeout=120)
+        try:
+            eventually(lambda: "is ready" in self.output() or self.process.poll() is not None)
+            assert self.process.poll() is None, self.output()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self.client.close()
+        self.http.close()
+        self.process.terminate()
+        self.process.wait(30)
+
+    def output(self):
+        return (self.folder / "output").read_text()
+
+    def processes(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+    def part(self, word):
+        """Return the supervised process whose command has this word."""
+        children = psutil.Process(self.process.pid).children()
+        return next((child for child in children if word in " ".join(child.cmdline()).split("python")[-1]), None)
+
+    def mlflow(self, path, **params):
+        return self.http.get(f"/mlflow/api/2.0/mlflow/{path}", params=params).raise_for_status().json()
+
+    def finished_run(self, job_id):
+        """Wait until the job's MLflow run has ended, and return it."""
+        run_id = eventually(lambda: self.client.job(job_id)["mlflow_run_id"])
+        eventually(lambda: self.mlflow("runs/get", run_id=run_id)["run"]["info"]["status"] != "RUNNING")
+        return self.mlflow("runs/get", run_id=run_id)["run"]
+
+
+class Postgres:
+    """A PostgreSQL server in a temporary folder. It refuses to run as root, so root runs it as nobody."""
+
+    def __init__(self, programs):
+        self.programs, self.port = programs, free_port()
+        self.folder = Path(tempfile.mkdtemp(prefix="riskmill-postgres-"))
+        self.user = {"user": "nobody", "cwd": self.folder} if os.geteuid() == 0 else {}
+
+    @staticmethod
+    def find():
+        found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True), shutil.which("initdb")]
+        return found[0] and Path(found[0]).parent
+
+    def __enter__(self):
+        if self.user:
+            shutil.chown(self.folder, "nobody")
+        init = [self.programs / "initdb", "-D", self.folder, "-U", "riskmill", "-A", "trust", "-E", "UTF8", "--no-sync"]
+        subprocess.run(init, check=True, capture_output=True, **self.user)
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self.folder)
+
+    def start(self):
+        command = [self.programs / "postgres", "-D", self.folder, "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
+        self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL, **self.user)
+        eventually(lambda: self.tool("pg_isready").returncode == 0)
+
+    def stop(self):
+        self.process.send_signal(signal.SIGINT)
+        self.process.wait(30)
+
+    def tool(self, name, *arguments):
+        login = ["-h", "127.0.0.1", "-p", str(self.port), "-U", "riskmill"]
+        return subprocess.run([self.programs / name, *login, *arguments], capture_output=True)
+
+    def new_database(self):
+        name = f"test_{uuid.uuid4().hex}"
+        self.tool("createdb", name).check_returncode()
+        return f"postgresql://riskmill@127.0.0.1:{self.port}/{name}"

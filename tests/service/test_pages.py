@@ -1,0 +1,44 @@
+import pytest
+from playwright.sync_api import expect
+
+
+@pytest.fixture
+def page(browser, stack):
+    """A signed-in page that must log no error and ask no other host."""
+    page, faults = browser.new_page(), []
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("console", lambda note: note.type == "error" and "422" not in note.text and faults.append(note.text))
+    page.on("request", lambda sent: sent.url.startswith((stack.url, "data:", "blob:")) or faults.append(sent.url))
+    page.goto(f"{stack.url}/sign-in?token={stack.token}")
+    yield page
+    page.close()
+    assert faults == []
+
+
+def test_from_upload_to_the_front(page, leaks):
+    page.set_input_files("#file", leaks)
+    page.get_by_role("button", name="Upload").click()
+    page.get_by_text("Settings", exact=True).click()
+    page.get_by_label("Rules").fill("1")
+    page.get_by_label("Folds").fill("2")
+    page.get_by_role("button", name="Run").click()
+    expect(page.get_by_role("alert")).to_contain_text("a count from 2")
+    expect(page.get_by_label("Folds")).to_have_value("2")
+    page.get_by_label("Rules").fill("3..5")
+    page.get_by_role("button", name="Run").click()
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    expect(page.get_by_role("img", name="Pareto front")).to_be_visible(timeout=120_000)
+    expect(page.locator("#rules")).to_contain_text("rules")
+
+
+def test_an_example_can_be_started_and_cancelled(page):
+    page.get_by_role("button", name="Pipeline leaks").click()
+    page.get_by_role("button", name="Run").click()
+    page.get_by_role("button", name="Cancel").click()
+    page.get_by_role("link", name="Jobs").click()
+    expect(page.get_by_role("row").nth(1)).to_contain_text("cancelled")
+
+
+def test_the_api_docs_work_offline(page):
+    page.get_by_role("link", name="API").click()
+    expect(page.get_by_text("Score new rows")).to_be_visible()
