@@ -1,5 +1,6 @@
 """A Python client of the HTTP API."""
 
+import json
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -40,9 +41,14 @@ class Client:
     def close(self) -> None:
         self._http.close()
 
-    def upload(self, path: str | Path) -> Json:
-        """Upload a table; the reply has its `id` and says how it was read."""
-        return self._send("POST", "/datasets", files={"file": (Path(path).name, Path(path).read_bytes())}).json()
+    def upload(self, path: str | Path, **corrections: Any) -> Json:
+        """Upload a table; the reply has its `id` and says how it was read. `corrections` are those of `read_table`."""
+        file = (Path(path).name, Path(path).read_bytes())
+        return self._send("POST", "/datasets", files={"file": file}, data={"reading": json.dumps(corrections)}).json()
+
+    def reread(self, dataset: str, **corrections: Any) -> Json:
+        """Read an uploaded file another way. The reply is a new table."""
+        return self._send("POST", f"/datasets/{dataset}/reread", json=corrections).json()
 
     def submit(self, method: str, dataset: str, **options: Any) -> Json:
         """Start a job. `options` are the other fields of the request, such as `target` and `params`."""

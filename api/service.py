@@ -34,6 +34,11 @@ class Service:
         name = "".join(filter(str.isprintable, name))[:200] or "table"
         return self.store.add_dataset(name, content, table.sha256, reading.model_dump(exclude_defaults=True)), table
 
+    def reread(self, dataset_id: str, reading: Reading) -> tuple[str, Table]:
+        """Read a kept file another way, as a new table: jobs may rest on the old one."""
+        record = self.store.dataset(dataset_id)
+        return self.upload(record.name, self.store.content(record.sha256), reading)
+
     def upload_example(self, method: str, key: str) -> str:
         examples = methods.find(method).examples
         if key not in examples:

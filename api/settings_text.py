@@ -25,15 +25,26 @@ def describe(model: type[BaseModel]) -> list[Setting]:
             name,
             schema["title"],
             schema.get("description", ""),
-            _text(schema.get("default")),
-            ["false", "true"] if schema.get("type") == "boolean" else schema.get("enum", []),
+            typed(schema.get("default")),
+            _choices(schema),
             schema,
         )
         for name, schema in model.model_json_schema()["properties"].items()
     ]
 
 
-def _text(value: Any) -> str:
-    if value in (None, {}, []):
+def _choices(schema: dict[str, Any]) -> list[str]:
+    """List the values of a field that has only a few; a blank stands for none."""
+    kinds = schema.get("anyOf", [schema])
+    fixed: dict[str, list[Any]] = {"boolean": [False, True], "null": [None]}
+    values = [kind.get("enum") or fixed.get(kind.get("type"), []) for kind in kinds]
+    return sorted((typed(value) for some in values for value in some), key=bool) if all(values) else []
+
+
+def typed(value: Any) -> str:
+    """Write a value as a person would type it into its field."""
+    if value is None or value == {}:
         return ""
+    if isinstance(value, list):
+        return ", ".join(map(typed, value))
     return str(value).lower() if isinstance(value, bool) else str(value)

@@ -1,5 +1,6 @@
 """The one step from a table's columns to numbers, learned from the training rows."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +11,7 @@ from pydantic import BaseModel
 
 from riskmill.core.directions import Direction
 from riskmill.core.errors import InputError, listing
-from riskmill.core.tables.values import as_numbers, category_codes, category_names
+from riskmill.core.tables.values import as_numbers, category_codes, category_names, plain
 
 
 class Indicator(BaseModel):
@@ -76,18 +77,30 @@ class Encoder(BaseModel):
 
     def encode(self, frame: pd.DataFrame) -> np.ndarray:
         """Return one column of numbers for each indicator, with gaps left as NaN."""
-        absent = [indicator.name for indicator in self.indicators if indicator.name not in frame]
-        if absent:
+        found = self.columns_in(frame)
+        return np.array([each.encode(frame[name]) for each, name in zip(self.indicators, found, strict=True)]).T
+
+    def columns_in(self, frame: pd.DataFrame) -> list[str]:
+        """Return the frame's column for each indicator. Case, width and spacing need not agree."""
+        names = [indicator.name for indicator in self.indicators]
+        if all(name in frame for name in names):
+            return names
+        alike = {_bare(name): name for name in frame if name not in names}
+        if absent := [name for name in names if name not in frame and _bare(name) not in alike]:
             raise InputError(
                 f"The model needs the column {listing(absent)}, but the rows have only "
                 f"{listing(frame.columns) or 'no columns'}. Add or rename it.",
                 "rows",
             )
-        return np.array([each.encode(frame[each.name]) for each in self.indicators]).T
+        return [name if name in frame else alike[_bare(name)] for name in names]
 
     def fill(self, X: np.ndarray) -> np.ndarray:
         """Replace each gap by the indicator's median in the training rows."""
         return np.where(np.isnan(X), [indicator.typical for indicator in self.indicators], X)
+
+
+def _bare(name: object) -> str:
+    return re.sub("[ _]", "", plain(str(name)))
 
 
 class Target(BaseModel):

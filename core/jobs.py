@@ -104,7 +104,7 @@ class Job:
         if column.kind == "category":
             raise InputError(
                 f"The order of the grades in '{column.name}' is not known: {listing(column.categories or ())}. "
-                "Give their order, from the safest to the riskiest.",
+                f"Give their order, from the safest to the riskiest, as the grades of '{column.name}'.",
                 "target",
             )
         return Target(name=column.name, grades=column.categories)

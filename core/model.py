@@ -12,6 +12,7 @@ from riskmill.core import methods
 from riskmill.core.encoding import Encoder, Target
 from riskmill.core.errors import InputError, invalid
 from riskmill.core.methods import Predictor
+from riskmill.core.tables import Table
 from riskmill.core.tables.values import gaps
 
 MOST_DRIVERS = 3
@@ -62,8 +63,10 @@ class Model(BaseModel):
         """Score rows: `prediction`, then `grade`, `low` and `high` where they apply, and `flags`."""
         return self._score(frame, self.encoder.encode(frame))
 
-    def annotate(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """Return the rows with their results beside them; a column of the same name is kept, renamed."""
+    def annotate(self, table: Table) -> pd.DataFrame:
+        """Return a table's rows with their results beside them; a column of the same name is kept, renamed."""
+        used = zip(self.encoder.indicators, self.encoder.columns_in(table.frame), strict=True)
+        frame = table.checked(name for indicator, name in used if indicator.categories is None)
         scored = self.predict(frame)
         kept = frame.rename(columns={name: f"{name} (input)" for name in scored})
         return pd.concat([kept, scored], axis=1)
@@ -89,9 +92,9 @@ class Model(BaseModel):
 
     def _flags(self, frame: pd.DataFrame, X: np.ndarray) -> np.ndarray:
         flags = np.full(len(X), "", object)
-        for indicator, values in zip(self.encoder.indicators, X.T, strict=True):
+        for indicator, name, values in zip(self.encoder.indicators, self.encoder.columns_in(frame), X.T, strict=True):
             unknown = np.isnan(values)
-            blank = gaps(frame[indicator.name]) if unknown.any() else unknown
+            blank = gaps(frame[name]) if unknown.any() else unknown
             outside = (values < indicator.low) | (values > indicator.high)
             for rows, words in (
                 (blank, "is missing"),

@@ -55,7 +55,7 @@ def conclude(job: "Job", fit: Fit, held_out: HeldOut | None) -> Outcome:
     errors = held_out.rmse_by_size if held_out else {}
     model = model_of(fit.predictor, held_out.rmse if held_out else None)
     others = {model_file(size_name, k): model_of(each, errors.get(k)) for k, each in fit.sizes.items()}
-    scored = model.annotate(job.table.frame)
+    scored = model.annotate(job.table)
 
     result = fit.describe()
     result.notices += job.table.notes

@@ -2,15 +2,14 @@
 
 import json
 import os
-import sys
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import click
 
 from riskmill.api.cli.options import FILE, JobCommand, job_fields, job_options
+from riskmill.api.cli.tables import inspect, reading_of, reading_options
 from riskmill.core.errors import RiskmillError, parse
 
 _out = click.option(
@@ -24,38 +23,43 @@ _out = click.option(
 
 @click.command(cls=JobCommand)
 @job_options
+@reading_options
 @_out
 def run(method: str, file: Path, out: Path, **options: Any) -> None:
     """Run a job in this process, with no service."""
+    from riskmill.api.cli.terminal import progress
     from riskmill.core import plans
     from riskmill.core.jobs import Job, JobSpec
     from riskmill.core.report import html, spreadsheets
-    from riskmill.core.tables import read
+    from riskmill.core.tables import read_file
 
-    job = Job(read(file.read_bytes()), parse(JobSpec, job_fields(options) | {"method": method}))
+    job = Job(read_file(file, reading_of(options)), parse(JobSpec, job_fields(options) | {"method": method}))
     out.mkdir(parents=True, exist_ok=True)
-    with _progress() as show:
+    with progress() as show:
         outcome = plans.run(job.plan(), os.cpu_count() or 1, show)
     result = outcome.result
     renderings = {
         "report.html": html.report(result),
         "tables.xlsx": spreadsheets.result_workbook(result),
-        "predictions.csv": spreadsheets.csv_file(outcome.model.annotate(job.table.frame)),
+        "predictions.csv": spreadsheets.csv_file(outcome.model.annotate(job.table)),
     }
     _finish(outcome.files() | renderings, out)
 
 
 @click.command(cls=JobCommand)
 @job_options
+@reading_options
 @_out
 def submit(method: str, file: Path, out: Path, **options: Any) -> None:
     """Run a job on the service at RISKMILL_URL."""
+    from riskmill.api.cli.terminal import progress
     from riskmill.api.client import Client
 
     with Client() as client:
-        job_id = client.submit(method, client.upload(file)["id"], **job_fields(options))["id"]
+        dataset = client.upload(file, **reading_of(options).model_dump(exclude_defaults=True))
+        job_id = client.submit(method, dataset["id"], **job_fields(options))["id"]
         click.echo(f"{client.url}/jobs/{job_id}", err=True)
-        with _progress() as show:
+        with progress() as show:
             job = client.wait(job_id, report=lambda job: show(job["progress"]))
         if job["state"] != "succeeded":
             raise RiskmillError(job["error"] or "The job was cancelled.")
@@ -67,20 +71,14 @@ def submit(method: str, file: Path, out: Path, **options: Any) -> None:
 @click.command()
 @click.argument("model", type=FILE)
 @click.argument("file", type=FILE)
-def predict(model: Path, file: Path) -> None:
+@reading_options
+def predict(model: Path, file: Path, **options: Any) -> None:
     """Score the rows of FILE with a model.json, and print them as CSV."""
     from riskmill.core.model import Model
     from riskmill.core.report import spreadsheets
-    from riskmill.core.tables import read
+    from riskmill.core.tables import read_file
 
-    click.echo(spreadsheets.csv_text(Model.load(model).annotate(read(file.read_bytes()).frame)), nl=False)
-
-
-@contextmanager
-def _progress() -> Iterator[Callable[[float], None]]:
-    """Show a bar on a terminal, and yield the function that moves it to a share."""
-    with click.progressbar(length=1000, file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
-        yield lambda done: bar.update(int(1000 * done) - bar.pos)
+    click.echo(spreadsheets.csv_text(Model.load(model).annotate(read_file(file, reading_of(options)))), nl=False)
 
 
 def _finish(files: Mapping[str, bytes], out: Path) -> None:
@@ -91,4 +89,4 @@ def _finish(files: Mapping[str, bytes], out: Path) -> None:
     click.echo("\n".join([*result["summary"], *result["notices"], f"The report is {out / 'report.html'}"]))
 
 
-COMMANDS = [run, submit, predict]
+COMMANDS = [inspect, run, submit, predict]

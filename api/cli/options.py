@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -24,31 +25,28 @@ class JobCommand(click.Command):
                 formatter.write_dl([(f"{each.name}={each.default}", each.help) for each in describe(method.settings)])
 
 
-def job_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add METHOD, FILE and the options that `job_fields` reads."""
-    for option in reversed(
-        [
-            click.argument("method"),
-            click.argument("file", type=FILE),
-            click.option("--target", metavar="COL", help="The column to predict."),
-            click.option("--indicator", metavar="COL", multiple=True, help="Learn from this column.  [default: all]"),
-            click.option(
-                "--direction",
-                metavar="[COL=]WORD",
-                multiple=True,
-                help="Where it is riskiest: higher, lower, near:7, away:6.5..8.5, free or auto.",
-            ),
-            click.option(
-                "--param", metavar="KEY=VALUE", multiple=True, help="A setting; VALUE is JSON or a bare word."
-            ),
-            click.option("--folds", type=int, default=5, show_default=True, help="0 turns validation off."),
-            click.option("--group", metavar="COL", help="Rows that share its value stay in one fold."),
-            click.option("--ordered", is_flag=True, help="The rows are in time order: validate in blocks."),
-            click.option("--seed", type=int, default=0, show_default=True),
-        ]
-    ):
-        command = option(command)
-    return command
+def with_options(*options: Callable[..., Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Join click's decorators into one."""
+    return lambda command: reduce(lambda decorated, option: option(decorated), reversed(options), command)
+
+
+job_options = with_options(
+    click.argument("method"),
+    click.argument("file", type=FILE),
+    click.option("--target", metavar="COL", help="The column to predict."),
+    click.option("--indicator", metavar="COL", multiple=True, help="Learn from this column.  [default: all]"),
+    click.option(
+        "--direction",
+        metavar="[COL=]WORD",
+        multiple=True,
+        help="Where it is riskiest: higher, lower, near:7, away:6.5..8.5, free or auto.",
+    ),
+    click.option("--param", metavar="KEY=VALUE", multiple=True, help="A setting; VALUE is JSON or a bare word."),
+    click.option("--folds", type=int, default=5, show_default=True, help="0 turns validation off."),
+    click.option("--group", metavar="COL", help="Rows that share its value stay in one fold."),
+    click.option("--ordered", is_flag=True, help="The rows are in time order: validate in blocks."),
+    click.option("--seed", type=int, default=0, show_default=True),
+)
 
 
 def job_fields(options: dict[str, Any]) -> dict[str, Any]:

@@ -9,10 +9,11 @@ from flask import Flask, Response
 from flask_bootstrap import Bootstrap5
 from flask_openapi import OpenAPI
 
+from riskmill.api import settings_text
 from riskmill.api.service import Service
 from riskmill.api.web import auth, mlflow_proxy, pages, problems, v1
 from riskmill.core.report import html
-from riskmill.core.tables.reader import MOST_BYTES
+from riskmill.core.tables.limits import MOST_BYTES
 from riskmill.tracking import database
 from riskmill.tracking.config import Config
 from riskmill.tracking.store import Store
@@ -54,6 +55,7 @@ def create_app(config: Config) -> Flask:
     database.migrate(engine)
     app.extensions["riskmill"] = Service(Store(engine), Broker(config))
     app.add_template_filter(html.cell)
+    app.add_template_filter(settings_text.typed)
     Bootstrap5(app)
     auth.csrf.init_app(app)
     problems.register(app)

@@ -15,6 +15,7 @@ from riskmill.core.validation import Validation
 from riskmill.tracking.schema import State
 
 JOBS_PER_PAGE = 50
+_READING = [field for field in settings_text.describe(Reading) if field.name not in ("roles", "grades")]
 
 blueprint = Blueprint("pages", __name__)
 
@@ -24,12 +25,13 @@ def home() -> ResponseReturnValue:
     error = None
     if request.method == "POST":
         try:
-            file = request.files["file"]
-            dataset_id, _ = service().upload(file.filename or "", file.read(), Reading())
-            return redirect(url_for(".new_job", dataset_id=dataset_id), 303)
+            file = request.files.get("file")
+            name, content = (file.filename, file.read()) if file else ("pasted cells", request.form["cells"].encode())
+            dataset_id, _ = service().upload(name or "", content, forms.reading(request.form))
+            return redirect(url_for(".table", dataset_id=dataset_id), 303)
         except InputError as refusal:
             error = refusal
-    return render_template("home.html", methods=methods.every(), error=error), 422 if error else 200
+    return render_template("home.html", methods=methods.every(), fields=_READING, error=error), 422 if error else 200
 
 
 @blueprint.post("/examples/<method>/<key>")
@@ -38,6 +40,22 @@ def example(method: str, key: str) -> ResponseReturnValue:
 
 
 @blueprint.route("/tables/<dataset_id>", methods=["GET", "POST"])
+def table(dataset_id: str) -> ResponseReturnValue:
+    dataset, current = service().store.dataset(dataset_id), service().table(dataset_id)
+    error = None
+    if request.method == "POST":
+        try:
+            before = Reading(**dataset.reading)
+            if (corrected := forms.reading(request.form, current, before)) != before:
+                dataset_id, _ = service().reread(dataset_id, corrected)
+            return redirect(url_for(".new_job" if "next" in request.form else ".table", dataset_id=dataset_id), 303)
+        except InputError as refusal:
+            error = refusal
+    page = render_template("table.html", dataset=dataset, preview=current.preview(), fields=_READING, error=error)
+    return page, 422 if error else 200
+
+
+@blueprint.route("/tables/<dataset_id>/job", methods=["GET", "POST"])
 def new_job(dataset_id: str) -> ResponseReturnValue:
     table, method = (
         service().table(dataset_id),

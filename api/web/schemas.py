@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, TypeAdapter, create_model
 from riskmill.core import methods
 from riskmill.core.jobs import JobSpec
 from riskmill.core.model import Prediction
-from riskmill.core.tables import Column
+from riskmill.core.tables import Preview, Reading
 from riskmill.tracking.store import JobRecord
 
 MOST_ROWS_PER_REQUEST = 10_000
@@ -23,17 +23,15 @@ class Health(BaseModel):
     status: Literal["ok"] = "ok"
 
 
-class Upload(BaseModel):
+class Upload(BaseModel, extra="forbid"):
     file: FileStorage
+    reading: Reading = Field(Reading(), description="Corrections, as a JSON object.")
 
 
-class Dataset(BaseModel):
-    """How an uploaded table was read."""
+class Dataset(Preview):
+    """An uploaded table."""
 
     id: str
-    rows: int
-    columns: list[Column]
-    notes: list[str]
 
 
 class JobRequest(JobSpec):

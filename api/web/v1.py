@@ -16,7 +16,7 @@ from riskmill.core.jobs import JobSpec
 from riskmill.core.model import Model
 from riskmill.core.report import html, spreadsheets
 from riskmill.core.result import Result
-from riskmill.core.tables import Reading
+from riskmill.core.tables import Reading, Table
 from riskmill.tracking.store import JobRecord
 
 V1 = "/api/v1"
@@ -37,6 +37,10 @@ def _file_of(media_type: str) -> dict[Any, Any]:
     return {200: {"description": "The file", "content": {media_type: {"schema": {"type": "string"}}}}}
 
 
+def _dataset(dataset_id: str, table: Table, status: int) -> Response:
+    return _json(schemas.Dataset(id=dataset_id, **dict(table.preview())), status)
+
+
 def _model(path: ById, query: ModelChoice) -> Model:
     return service().model(path.id, query.model_dump(exclude_none=True))
 
@@ -51,8 +55,27 @@ def health() -> Response:
 @blueprint.post(f"{V1}/datasets", responses={201: schemas.Dataset})
 def upload(form: schemas.Upload) -> Response:
     """Upload a table"""
-    dataset_id, table = service().upload(form.file.filename or "", form.file.read(), Reading())
-    return _json(schemas.Dataset(id=dataset_id, rows=len(table.frame), columns=table.columns, notes=table.notes), 201)
+    return _dataset(*service().upload(form.file.filename or "", form.file.read(), form.reading), 201)
+
+
+@blueprint.get(f"{V1}/datasets/<id>", responses={200: schemas.Dataset})
+def dataset(path: ById) -> Response:
+    """See how a table was read"""
+    return _dataset(path.id, service().table(path.id), 200)
+
+
+@blueprint.post(f"{V1}/datasets/<id>/reread", responses={201: schemas.Dataset})
+def reread(path: ById, body: Reading) -> Response:
+    """Read an uploaded file with corrections, as a new table"""
+    return _dataset(*service().reread(path.id, body), 201)
+
+
+@blueprint.get(f"{V1}/datasets/<id>/file", responses=_file_of("application/octet-stream"))
+def original(path: ById) -> Response:
+    """Get a table's file as it was uploaded"""
+    record = service().store.dataset(path.id)
+    content = io.BytesIO(service().store.content(record.sha256))
+    return send_file(content, "application/octet-stream", as_attachment=True, download_name=record.name)
 
 
 @blueprint.post(f"{V1}/jobs", responses={202: JobRecord})
@@ -108,7 +131,7 @@ def workbook(path: ById) -> Response:
 @blueprint.get(f"{V1}/jobs/<id>/predictions.csv", responses=_file_of("text/csv"))
 def predictions(path: ById, query: ModelChoice) -> Response:
     """Get every row of the job's table with its prediction"""
-    scored = _model(path, query).annotate(service().table(service().store.job(path.id).dataset).frame)
+    scored = _model(path, query).annotate(service().table(service().store.job(path.id).dataset))
     content = io.BytesIO(spreadsheets.csv_file(scored))
     return send_file(content, "text/csv", as_attachment=True, download_name=f"predictions-{path.id}.csv")
 

@@ -1,39 +1,157 @@
 """From a file's bytes to a typed table."""
 
 import hashlib
-import io
+from collections import Counter
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from riskmill.core.errors import InputError
+from riskmill.core.errors import InputError, listing, parse, unknown
+from riskmill.core.tables import limits, orientation, roles, shortcut
+from riskmill.core.tables.columns import Cells, Typer
+from riskmill.core.tables.formats import open_source
+from riskmill.core.tables.headers import units_rows
+from riskmill.core.tables.layout import Layout, find_layout
+from riskmill.core.tables.parallel import each
 from riskmill.core.tables.table import Column, Reading, Table
-from riskmill.core.tables.values import as_numbers
-
-MOST_BYTES = 256 * 2**20
 
 
-def read(content: bytes, reading: Reading | None = None) -> Table:
-    """Read a UTF-8 CSV file with its header on the first line."""
-    try:
-        frame = pd.read_csv(io.BytesIO(content))
-    except ValueError as error:
-        raise InputError(f"The file is not a UTF-8 CSV table: {error}", "file") from None
-    frame.index += 2
-    columns = []
-    for name, cells in frame.items():
-        column = Column(name=name, kind="number", missing=cells.isna().sum())
-        if pd.to_numeric(cells, errors="coerce").count() < cells.count() / 2:
-            column.kind, column.categories = "category", list(cells.dropna().unique())
-        else:
-            try:
-                frame[name] = as_numbers(cells)
-            except InputError as error:
-                column.problem = str(error)
+def read_table(path: str | Path, **corrections: Any) -> pd.DataFrame:
+    """Read a table as an analyst saved it: CSV, text, .xlsx, .xls, .mat or JSON.
+
+    Numbers are floats, grades ordered categories, and gaps NaN. The frame's `attrs` hold each column's
+    role under "roles", and what was left out under "notes".
+
+    Parameters
+    ----------
+    **corrections
+        `sheet`, `header_rows`, `transpose`, `encoding`, `delimiter`, `decimal`, `missing`, `roles` and
+        `grades`, for whatever is not found correctly.
+
+    Raises
+    ------
+    InputError
+        If the file is no table, or a cell of an indicator cannot be read. The message names the place.
+    """
+    table = _read(_content(Path(path)), parse(Reading, corrections), sha256="")
+    frame = table.checked(c.name for c in table.columns if c.role == "indicator").reset_index(drop=True)
+    frame.attrs = {"roles": {column.name: column.role for column in table.columns}, "notes": table.notes}
+    return frame
+
+
+def read_file(path: str | Path, reading: Reading | None = None) -> Table:
+    """Read a file as `read` does."""
+    return read(_content(Path(path)), reading)
+
+
+def read(content: bytes | memoryview, reading: Reading | None = None) -> Table:
+    """Read a file's bytes. A bad cell does not stop this: it is recorded as its column's problem."""
+    return _read(memoryview(content), reading or Reading(), hashlib.sha256(content).hexdigest())
+
+
+def _content(path: Path) -> memoryview:
+    size = path.stat().st_size
+    limits.check("bytes", size, limits.MOST_BYTES)
+    return memoryview(path.read_bytes()) if size < shortcut.FROM_BYTES else np.memmap(path, mode="r").data
+
+
+def _read(content: memoryview, reading: Reading, sha256: str) -> Table:
+    if quick := shortcut.quick_layout(content, reading):
+        source, layout = quick
+    else:
+        source = open_source(bytes(content), reading)
+        layout = find_layout(source.grid, reading.header_rows)
+    labels = 0
+    transpose = orientation.indicators_in_rows(layout) if reading.transpose is None else reading.transpose
+    if transpose:
+        layout, labels = orientation.transpose(layout)
+    names = _unique_names(layout, labels)
+    for field, given in (("roles", reading.roles), ("grades", reading.grades)):
+        for name in given.keys() - set(names):
+            raise unknown("column", name, names, field)
+    columns, frame = _type_columns(layout, names, labels, reading)
+    if _is_prose(columns, frame):
+        raise InputError("No table was found: no column holds numbers, grades or categories.", "file")
+
+    notes = source.notes + layout.notes + _notes(layout, columns, reading)
+    if not transpose and _ends_with_sums(frame):
+        notes.append(f"Left out row {frame.index[-1]}: it holds the sums of the rows above.")
+        frame = frame.iloc[:-1]
+    found = source.choices | {"header_rows": layout.header_places, "transpose": transpose}
+    return Table(frame, columns, notes, reading.model_copy(update=found), source.sheets, sha256)
+
+
+def _unique_names(layout: Layout, labels: int) -> list[str]:
+    """Name the nameless columns by position, and number repeated names."""
+    names: dict[str, None] = {}
+    seen = Counter[str]()
+    for position, given in enumerate(layout.names(), 1):
+        name = base = given or (f"label {position}" if position <= labels else f"column {position}")
+        while name in names:
+            seen[base] += 1
+            name = f"{base} ({seen[base] + 1})"
+        names[name] = None
+    return list(names)
+
+
+def _type_columns(layout: Layout, names: list[str], labels: int, reading: Reading) -> tuple[list[Column], pd.DataFrame]:
+    body = layout.body
+    texts = each(partial(Cells, missing=reading.missing), body.columns)
+    commas = any(cells.spellings for cells in texts)
+    marks = {reading.decimal} if reading.decimal else {m for cells in texts if commas for m in cells.decimal_marks()}
+    typer = Typer(pd.Index(body.places, name=body.axis), marks)
+    columns, series = [], {}
+    for position, (name, cells) in enumerate(zip(names, texts, strict=True)):
+        column, values = typer.type(name, cells, reading.grades.get(name))
+        first = position == 0 and len(names) > 2
+        if position < labels or roles.is_label(column, values, first):
+            column.role = "label"
+        elif column.kind == "empty" or roles.is_constant(values):
+            column.role = "ignore"
+        column.role = reading.roles.get(name, column.role)
+        if column.role == "label" and column.kind == "number":
+            written = typer.text(name, cells)
+            # Codes keep their leading zeros and all their digits.
+            if column.problem or written.str.contains(r"^(?:0\d|\d{16})").any():
+                column.kind, column.problem, values = "text", None, written
         columns.append(column)
-    return Table(frame, columns, [], hashlib.sha256(content).hexdigest())
+        series[name] = values
+    return columns, pd.DataFrame(series, copy=False)
 
 
-def read_table(path: str | Path) -> pd.DataFrame:
-    """Read a table from a file."""
-    return read(Path(path).read_bytes()).frame.reset_index(drop=True)
+def _is_prose(columns: list[Column], frame: pd.DataFrame) -> bool:
+    """Tell running text from a few rows of categories that are to be scored."""
+    kinds = {column.kind for column in columns}
+    if kinds & {"number", "grade"}:
+        return False
+    longest = max((len(cell) for cell in frame.head(5).to_numpy().flat if isinstance(cell, str)), default=0)
+    return longest > 25 if len(frame) <= 10 else "category" not in kinds
+
+
+def _notes(layout: Layout, columns: list[Column], reading: Reading) -> list[str]:
+    found = [column for column in columns if column.name not in reading.roles]
+    groups = {
+        "Kept as labels, not indicators": [c.name for c in found if c.role == "label"],
+        "Left out as empty": [c.name for c in found if c.role == "ignore" and c.kind == "empty"],
+        "Left out as constant": [c.name for c in found if c.role == "ignore" and c.kind != "empty"],
+        "Read as units, not as a row": [c for row in units_rows(layout.header) for c in layout.header[row] if c],
+    }
+    notes = [f"{what}: {listing(names)}." for what, names in groups.items() if names]
+    return notes if layout.header else ["There is no header, so the columns are named by position.", *notes]
+
+
+def _ends_with_sums(frame: pd.DataFrame) -> bool:
+    """Recognise a total row that has no label."""
+    if len(frame) < 6:
+        return False
+    matches = 0
+    for _, values in frame.items():
+        last = values.iloc[-1]
+        if values.dtype == float and not np.isnan(last):
+            if not np.isclose(values.iloc[:-1].sum(), last, rtol=1e-4, atol=0):
+                return False
+            matches += int(np.count_nonzero(values.iloc[:-1].fillna(0)) > 2)
+    return matches >= 2

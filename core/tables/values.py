@@ -1,36 +1,151 @@
-"""Cells as numbers or categories."""
+"""Cells as numbers, gaps or categories, however people spell them."""
 
+import re
+import unicodedata
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from riskmill.core.errors import InputError
+from riskmill.core.tables.grid import text
+
+Decimal = Literal[".", ","]
+
+_MISSING = re.compile(r"|n\.?/?a|#n/a|<na>|nan|null|\?+|[-—–−/\\.]+|missing|缺失|缺测|暂无|未知")
+_NUMBER = re.compile(
+    r"""(?P<open>\()? (?P<sign>[-+])? \s* (?:(?:us)?[$¥€£]\s*)? (?P<inner_sign>-)?
+    (?P<digits>\d+(?:[.,]\d+|[ '’]\d{3}(?!\d))*[.]?|[.,]\d+) (?:[ed](?P<power>[-+]?\d{1,3}))?
+    (?:\s*/\s*(?P<below>[1-9]\d*))? \s* (?P<unit>(?:[^\d\s.,:;+=<>~()/_-][^\d\s,;:()]{0,7}\d?)??)
+    (?(open)\)|(?P<trailing_sign>-)?)""",
+    re.VERBOSE | re.ASCII,
+)
+_GROUPED = {mark: re.compile(rf"[1-9]\d{{0,2}}(?:\{mark}\d{{2,3}})*\{mark}\d{{3}}") for mark in ".,"}
+_POWERS = {"%": -2, "‰": -3}
+_CURRENCIES = {"€", "$", "£", "¥", "元"}
+
+
+def plain(cell: str) -> str:
+    """Fold width, case, spacing and a full stop: ' Ｈigh  risk.' is 'high risk'."""
+    return " ".join(unicodedata.normalize("NFKC", cell).casefold().split()).rstrip(".。")
+
+
+def is_missing(cell: str | None) -> bool:
+    return cell is None or _MISSING.fullmatch(plain(cell)) is not None
+
+
+def is_number(cell: str | None) -> bool:
+    """Say whether a cell is a number with no unit but a percent or currency sign."""
+    spelled = None if cell is None else spelling(cell)
+    return spelled is not None and spelled.unit in ("", *_POWERS)
+
+
+@dataclass(frozen=True, slots=True)
+class Spelling:
+    """A number as written: its value if the decimal mark is a point, if it is a comma, and its unit."""
+
+    with_point: float | None
+    with_comma: float | None
+    unit: str
+
+    def value(self, decimal: Decimal) -> float:
+        """Return the value under that decimal mark, or under the other if only that one fits."""
+        readings = (self.with_point, self.with_comma) if decimal == "." else (self.with_comma, self.with_point)
+        return next(reading for reading in readings if reading is not None)
+
+    @property
+    def decimal(self) -> Decimal | None:
+        """The decimal mark that this spelling proves."""
+        return "," if self.with_point is None else "." if self.with_comma is None else None
+
+
+@lru_cache(maxsize=4096)
+def spelling(cell: str) -> Spelling | None:
+    """Read 1,234.5, 1 234,5, 12%, (7), ¥3, 1/3, １２, 5 kg and the like; return None for anything else."""
+    folded = plain(cell).translate({0x2212: "-", 0x2013: "-", 0x2044: "/", 0x3002: "."})
+    match = _NUMBER.fullmatch(folded.removeprefix("=").strip("'\""))
+    if match is None:
+        return None
+    negative = match["open"] or "-" in (match["sign"], match["inner_sign"], match["trailing_sign"])
+    power = int(match["power"] or 0) + _POWERS.get(match["unit"], 0)
+    digits = re.sub("[ '’]", "", match["digits"])
+
+    def read(decimal: str, thousands: str) -> float | None:
+        whole, _, fraction = digits.partition(decimal)
+        if not (fraction or "0").isdigit() or (thousands in whole and not _GROUPED[thousands].fullmatch(whole)):
+            return None
+        value = float(f"{'-' if negative else ''}0{whole.replace(thousands, '')}.{fraction}e{power}")
+        return value / float(match["below"] or 1) if abs(value) < np.inf else None
+
+    with_point, with_comma = read(".", ","), read(",", ".")
+    if with_point is None and with_comma is None:
+        return None
+    return Spelling(with_point, with_comma, "" if match["unit"] in _CURRENCIES else match["unit"])
+
+
+def place(column: pd.Series, position: int) -> str:
+    """Name a cell of a column whose index holds the rows' places in their file."""
+    if column.index.name == "column":
+        return f"Row '{column.name}', column {column.index[position]}"
+    return f"Column '{column.name}', row {column.index[position]}"
 
 
 def gaps(column: pd.Series) -> np.ndarray:
     """Mark the cells that hold no value."""
-    return column.isna().to_numpy()
+    if pd.api.types.is_numeric_dtype(column):
+        return column.isna().to_numpy()
+    codes, cells = _distinct(column)
+    return np.array([*map(is_missing, cells), True])[codes]
 
 
 def as_numbers(column: pd.Series) -> np.ndarray:
     """Return a column as finite numbers and NaN, naming the first cell that is neither."""
-    numbers = pd.to_numeric(column, errors="coerce").to_numpy(float)
-    bad = np.flatnonzero(~np.isfinite(numbers) & ~gaps(column))
-    if len(bad):
-        raise InputError(
-            f"Column '{column.name}', row {column.index[bad[0]]}: '{column.iloc[bad[0]]}' is not a number. "
-            "Correct the cell or leave it blank.",
-            "rows",
-        )
+    if pd.api.types.is_numeric_dtype(column):
+        numbers = column.to_numpy(float, na_value=np.nan)
+    else:
+        codes, cells = _distinct(column)
+        numbers = np.array([*map(_typed_number, cells), np.nan])[codes]
+    if (bad := np.isinf(numbers)).any():
+        raise not_a_number(column, int(bad.argmax()))
     return numbers
+
+
+def not_a_number(column: pd.Series, position: int) -> InputError:
+    cell = str(column.iloc[position])
+    spelled = spelling(cell)
+    if spelled and spelled.with_point != spelled.with_comma and not spelled.decimal:
+        fault = f"could be {spelled.with_point:g} or {spelled.with_comma:g}. Write it so, or give the decimal mark"
+    else:
+        fault = "is not a number. Correct the cell, leave it blank, or list it among the words for missing"
+    return InputError(f"{place(column, position)}: '{cell[:60]}' {fault}.", "rows")
+
+
+def _typed_number(cell: str) -> float:
+    """Read a cell with no table around it to tell the decimal mark; infinity stands for a bad one."""
+    spelled = spelling(cell)
+    if spelled is None or not is_number(cell):
+        return np.nan if is_missing(cell) else np.inf
+    ambiguous = "," in plain(cell) and spelled.decimal is None
+    return np.inf if ambiguous else spelled.value(".")
+
+
+def _distinct(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Return a code for each cell, -1 for a null, and the text that each code stands for."""
+    codes, cells = pd.factorize(column.map(text) if column.dtype == object else column)
+    return codes, category_names(cells)
 
 
 def category_names(values: Iterable[object]) -> list[str]:
     """Spell categories as text."""
-    return [str(value) for value in values]
+    return [(text(value) or "").strip() for value in values]
 
 
 def category_codes(column: pd.Series, categories: Sequence[str]) -> np.ndarray:
-    """Return each cell's position in `categories`, or NaN."""
-    return column.astype(object).map({name: code for code, name in enumerate(categories)}).to_numpy(float)
+    """Return each cell's position in `categories`, or NaN. An exact match beats one of `plain` forms."""
+    positions = {plain(name): code for code, name in enumerate(categories)}
+    positions |= {name: code for code, name in enumerate(categories)}
+    codes, cells = _distinct(column)
+    return np.array([*(positions.get(cell, positions.get(plain(cell), np.nan)) for cell in cells), np.nan])[codes]

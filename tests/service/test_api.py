@@ -107,3 +107,25 @@ def test_the_openapi_document_is_whole_and_has_the_settings(bench):
     }
     assert "The rule counts to try" in reply.text
     assert "/api/v1/jobs/{id}/predict" in reply.json["paths"]
+
+
+def test_a_reading_is_corrected_and_the_original_kept(bench, tmp_path):
+    path = tmp_path / "风险.csv"
+    path.write_bytes("深度;土质\n1,5;软\n-999;硬\n3;软\n".encode("gbk"))
+    first = bench.upload(path, reading='{"missing": [-999]}').json
+    assert (first["rows"], first["head"][:2]) == (3, [[1.5, "软"], [None, "硬"]])
+    assert [column["kind"] for column in first["columns"]] == ["number", "category"]
+    second = bench.http.post(f"/api/v1/datasets/{first['id']}/reread", json={"grades": {"土质": ["硬", "软"]}}).json
+    assert second["columns"][1]["kind"] == "grade"
+    assert bench.http.get(f"/api/v1/datasets/{first['id']}").json == first
+    assert bench.http.get(f"/api/v1/datasets/{second['id']}/file").data == path.read_bytes()
+
+
+def test_rows_without_a_target_are_scored_and_gaps_flagged(bench, tmp_path):
+    rows = [f"P{n},{n % 7 if n != 3 else '—'},{'低中高'[n % 3]},{n % 7 + n % 3}" for n in range(20)]
+    (tmp_path / "t.csv").write_text("\n".join(["name,x,level,y", *rows, "new,6,高,？"]))
+    job = bench.finish(bench.submit(tmp_path / "t.csv", target="y", **QUICK).json["id"])
+    sheets = {sheet.key: sheet for sheet in bench.service.result(job.id).tables}
+    assert [row[:2] for row in sheets["scored"].rows] == [[22, "new"]]
+    assert len(sheets["rows"].rows) == 20
+    assert [(row[1], row[-1]) for row in sheets["rows"].rows if row[-1]] == [("P3", "x is missing")]

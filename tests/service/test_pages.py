@@ -18,6 +18,7 @@ def page(browser, stack):
 def test_from_upload_to_the_front(page, leaks):
     page.set_input_files("#file", leaks)
     page.get_by_role("button", name="Upload").click()
+    page.get_by_role("button", name="Next").click()
     page.get_by_text("Settings", exact=True).click()
     page.get_by_label("Rules").fill("1")
     page.get_by_label("Folds").fill("2")
@@ -42,3 +43,15 @@ def test_an_example_can_be_started_and_cancelled(page):
 def test_the_api_docs_work_offline(page):
     page.get_by_role("link", name="API").click()
     expect(page.get_by_text("Score new rows")).to_be_visible()
+
+
+def test_pasted_cells_are_previewed_and_corrected(page):
+    page.get_by_label("cells pasted").fill("Survey\n名称\t土质\t深度\n" + "甲\t软\t1,5\n乙\t硬\t2\n" * 3)
+    page.get_by_role("button", name="Upload").click()
+    expect(page.get_by_text("Left out above the table: row 1")).to_be_visible()
+    expect(page.get_by_role("cell", name="1.5").first).to_be_visible()
+    page.get_by_label("Order of 土质").fill("硬, 软")
+    page.get_by_label("Role of 深度").select_option("ignore")
+    page.get_by_role("button", name="Read again").click()
+    expect(page.get_by_role("row", name="土质 grade")).to_be_visible()
+    expect(page.get_by_label("Role of 深度")).to_have_value("ignore")

@@ -1,0 +1,128 @@
+"""Text whose cells are separated by commas, semicolons, tabs, bars or spaces."""
+
+import csv
+import io
+import re
+from collections import Counter
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from riskmill.core.errors import InputError
+from riskmill.core.tables import limits
+from riskmill.core.tables.grid import Grid, tidy
+from riskmill.core.tables.parallel import each
+from riskmill.core.tables.values import is_missing, is_number
+
+# In order of preference. The last occurs in no text, and so stands for a single column.
+_DELIMITERS = ["\t", ";", ",", "|", "，", "；", " ", "\x1f"]
+_SPACES = re.compile(rb"(?:[ \t]|\xc2\xa0|\xe3\x80\x80)+")
+_LOOSE_QUOTE = re.compile(rb'([,;|]) +"')
+
+
+def split(content: bytes, delimiter: str | None) -> Grid:
+    """Split UTF-8 text. Rows may differ in length, as titles and notes do."""
+    limits.check("rows", content.count(b"\n") - 1, limits.MOST_ROWS)
+    head = _head(content)
+    delimiter = {"tab": "\t", "space": " "}.get(delimiter or "", delimiter)
+    delimiter = delimiter or max(_DELIMITERS, key=lambda candidate: _table_likeness(_sample(head, candidate)))
+    width = _usual_width(_sample(head, delimiter))
+    limits.check("columns", width, limits.MOST_COLUMNS)
+    content, mark = _normalise(content, delimiter)
+    odd_rows: dict[int, str] = {}
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        odd_rows[row.number] = row.text
+        return "skip"
+
+    names = [str(column) for column in range(width)]
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(content),
+        # Rows are numbered only without threads.
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=16 * 2**20),
+        pyarrow.csv.ParseOptions(
+            delimiter=mark, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
+        ),
+        pyarrow.csv.ConvertOptions(
+            check_utf8=False, column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
+        ),
+    )
+    rows = {place: next(csv.reader([line], delimiter=mark)) for place, line in odd_rows.items()}
+    places = np.arange(1, len(table) + len(rows) + 1)
+    columns = _merge(table, rows, places) if rows else table.columns
+    grid = Grid(each(tidy, columns), places, width, {place: len(row) for place, row in rows.items()}, mark)
+    last = grid.rows(len(grid) - 1, len(grid))[0]
+    if any("\n" in (cell or "") for cell in last) and content.count(b'"') % 2:
+        raise InputError(f"Row {len(grid)} opens a quotation mark that never closes. Close it or remove it.", "file")
+    cut_short = grid.widths.get(len(grid), width) < width and len(grid) - 1 not in grid.widths
+    if cut_short and not content.endswith((b"\n", b"\r")) and sum(map(is_number, last)) > 0:
+        raise InputError(
+            f"The file seems to be cut off: its last row, {len(grid)}, ends after {grid.widths[len(grid)]} of "
+            f"{width} cells. Save or copy it again.",
+            "file",
+        )
+    return grid
+
+
+def _head(content: bytes) -> bytes:
+    """Return the first whole lines: enough to get past any title, however long a line is."""
+    ends = [match.end() for match, _ in zip(re.finditer(rb"\r\n?|\n", content), range(80), strict=False)]
+    enough = next((end for end in ends[5:] if end > 2**16), ends[-1] if len(ends) == 80 else len(content))
+    return content[: min(enough, 2**22)]
+
+
+def _normalise(content: bytes, delimiter: str) -> tuple[bytes, str]:
+    """Rewrite the text so that one ASCII character, which is returned, separates cells."""
+    if delimiter == " ":
+        return b"\n".join(line.strip() for line in _SPACES.sub(b" ", content).splitlines()) + b"\n", " "
+    if not delimiter.isascii():
+        mark = ";" if delimiter == "；" else ","
+        return content.replace(delimiter.encode(), mark.encode()), mark
+    return _LOOSE_QUOTE.sub(rb'\1"', content) if b'"' in content else content, delimiter
+
+
+def _sample(head: bytes, delimiter: str) -> list[list[str]]:
+    content, mark = _normalise(head, delimiter)
+    try:
+        return [row for row in csv.reader(io.StringIO(content.decode(errors="ignore"), None), delimiter=mark) if row]
+    except csv.Error:
+        return []
+
+
+def _usual_width(rows: list[list[str]]) -> int:
+    """Return the row length that accounts for the most cells."""
+    counts = Counter(map(len, rows))
+    return max(counts, key=lambda width: width * counts[width], default=1)
+
+
+def _table_likeness(rows: list[list[str]]) -> float:
+    """Score a way of splitting: rows of one length, with cells that hold no other delimiter."""
+    width = _usual_width(rows)
+    even = [row for row in rows if len(row) == width]
+    cells = [cell.strip() for row in even for cell in row[:30]]
+    if not cells:
+        return 0
+    clean = sum(
+        1
+        if is_missing(cell) or (is_number(cell) and " " not in cell)
+        else 0.1
+        if re.search(r"[\t;,|，；]|\d +-?\d", cell)
+        else 0.9
+        for cell in cells
+    )
+    return (len(even) / len(rows)) ** 0.5 * clean / len(cells) * (1 if width > 1 else 0.95 * (clean / len(cells)) ** 8)
+
+
+def _merge(table: pa.Table, rows: dict[int, list[str]], places: np.ndarray) -> list[pa.ChunkedArray]:
+    """Put the rows of unusual length back in their places."""
+    width = max(table.num_columns, *map(len, rows.values()))
+    limits.check_shape(len(places) - 1, width)
+    odd = np.isin(places, list(rows))
+    order = np.where(odd, len(table) + odd.cumsum(), (~odd).cumsum()) - 1
+    columns = []
+    for index in range(width):
+        usual = table[index].chunks if index < table.num_columns else [pa.nulls(len(table), pa.string())]
+        others = pa.array([row[index] if index < len(row) else None for row in rows.values()], pa.string())
+        columns.append(pa.chunked_array([*usual, others]).take(order))
+    return columns

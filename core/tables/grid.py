@@ -1,0 +1,108 @@
+"""A grid of text cells: what every file format is turned into, and where the table is looked for."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, time
+from itertools import zip_longest
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from riskmill.core.tables import limits
+
+Row = list[str | None]
+_SPACES = "\0 \t\r\n\xa0\u2009\u200b\u202f\u3000\ufeff"
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Columns of trimmed text, null where blank. `places` numbers the rows as a spreadsheet would.
+
+    In the body of a large file, a column of plain numbers may be floats already.
+
+    Attributes
+    ----------
+    usual_width, widths
+        For text files: how many cells most rows were written with, and by place how many the others.
+    named
+        The format stores column names; they are the first row.
+    """
+
+    columns: list[pa.ChunkedArray]
+    places: np.ndarray
+    usual_width: int = 0
+    widths: dict[int, int] = field(default_factory=dict)
+    delimiter: str | None = None
+    named: bool = False
+    axis: str = "row"
+
+    @classmethod
+    def of_rows(cls, rows: Sequence[Iterable[object]]) -> "Grid":
+        """Build a grid from rows of Python values."""
+        columns = [tidy(pa.chunked_array([list(map(_cell, cells))], pa.string())) for cells in zip_longest(*rows)]
+        return cls(columns, np.arange(1, len(rows) + 1))
+
+    @classmethod
+    def of_named(cls, names: Sequence[object], rows: Sequence[Iterable[object]]) -> "Grid":
+        """Build a grid from column names and rows, which count from 1."""
+        return replace(cls.of_rows([names, *rows]), places=np.arange(len(rows) + 1), named=True)
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def rows(self, start: int, stop: int) -> list[Row]:
+        """Return a few rows as lists."""
+        columns = (map(text, column[start:stop].to_pylist()) for column in self.columns)
+        return [list(row) for row in zip(*columns, strict=True)]
+
+    def filled(self) -> np.ndarray:
+        """Count each row's cells that are not blank."""
+        counts = np.full(len(self), len(self.columns))
+        for column in self.columns:
+            if column.null_count:
+                counts -= column.is_null().to_numpy()
+        return counts
+
+    def keep(self, mask: np.ndarray) -> "Grid":
+        """Return the rows that `mask` marks, without copying if they are one run."""
+        kept = np.flatnonzero(mask)
+        if len(kept) and kept[-1] - kept[0] + 1 == len(kept):
+            columns = [column.slice(kept[0], len(kept)) for column in self.columns]
+        else:
+            columns = [column.take(kept) for column in self.columns]
+        return replace(self, columns=columns, places=self.places[kept])
+
+    def transposed(self) -> "Grid":
+        """Swap rows and columns. Places then number the file's columns."""
+        limits.check_shape(len(self.columns), len(self))
+        cells = pa.concat_arrays([column.combine_chunks() for column in self.columns])
+        steps = np.arange(len(self.columns)) * len(self)
+        columns = [pa.chunked_array([cells.take(steps + row)]) for row in range(len(self))]
+        return Grid(columns, np.arange(1, len(steps) + 1), axis="column")
+
+
+def tidy(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Trim spaces, visible or not, and make blank cells null."""
+    trimmed = pc.utf8_trim(column, _SPACES)
+    blank = pc.equal(trimmed, "")
+    return pc.if_else(blank, None, trimmed) if pc.any(blank).as_py() else trimmed
+
+
+def text(value: object) -> str | None:
+    """Spell a value as a cell, exactly and as a person would: 3.0 is 3."""
+    if value is None or value != value:
+        return None
+    if isinstance(value, datetime) and value.time() == time():
+        value = value.date()
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def _cell(value: object) -> str | None:
+    """Spell a stored value. The number 1.234 gains a zero, so that it cannot pass for 1234 with a separator."""
+    spelled = text(value)
+    return (
+        f"{spelled}0"
+        if isinstance(value, float) and spelled and spelled[-4:-3] == "." and "e" not in spelled
+        else spelled
+    )

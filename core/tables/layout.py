@@ -1,0 +1,176 @@
+"""Finding the table in a grid of cells: where its header and its body are, and what is neither."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from riskmill.core.errors import InputError
+from riskmill.core.tables import words
+from riskmill.core.tables.grid import Grid, Row
+from riskmill.core.tables.headers import column_names, find_header
+from riskmill.core.tables.values import is_missing, is_number, plain
+
+HEAD_ROWS, FOOT_ROWS = 80, 30
+_NO_ROWS = "No table was found: there are no rows of values under a header."
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The header's rows and their places, the body under them, and notes on what was left out."""
+
+    header: list[Row]
+    header_places: list[int]
+    body: Grid
+    notes: list[str]
+
+    def names(self) -> list[str | None]:
+        return column_names(self.header, len(self.body.columns))
+
+
+def find_layout(grid: Grid, header_rows: list[int] | None) -> Layout:
+    """Find the table. `header_rows` gives the header's places, or is empty if there is none."""
+    filled = grid.filled()
+    grid = grid.keep(filled > 0)
+    if not len(grid):
+        raise InputError("The file is empty.", "file")
+    head = grid.rows(0, HEAD_ROWS)
+    if header_rows:
+        header = np.flatnonzero(np.isin(grid.places[: len(head)], header_rows)).tolist()
+        if len(header) < len(set(header_rows)):
+            raise InputError(
+                f"The header cannot be at rows {header_rows}: one is empty or too far down.", "header_rows"
+            )
+        start = header[-1] + 1
+    elif grid.named:
+        header, start = [0], 1
+    else:
+        header, start = find_header(head, grid.places)
+        if header_rows is not None:
+            header, start = [], min([*header, start])
+
+    if start >= len(grid):
+        raise InputError(_NO_ROWS, "file")
+    notes = _left_out("above the table", grid, [row for row in range(start) if row not in header])
+    body = grid.keep(np.arange(len(grid)) >= start)
+    layout = Layout([head[row] for row in header], grid.places[header].tolist(), body, notes)
+    return layout if grid.named else _fit_columns(trim_body(layout))
+
+
+def trim_body(layout: Layout) -> Layout:
+    """Leave out the notes and statistics at the foot, and totals and repeated headers anywhere."""
+    body = layout.body
+    foot, kept = _foot(body), np.ones(len(body), bool)
+    kept[foot] = False
+    inner = np.flatnonzero(kept & _totals_and_headers(body, layout.header))
+    kept[inner] = False
+    if not kept.any():
+        raise InputError(_NO_ROWS, "file")
+    notes = _left_out("as totals or repeated headers", body, inner.tolist()) + _left_out("below the table", body, foot)
+    return replace(layout, body=body.keep(kept), notes=layout.notes + notes)
+
+
+def _left_out(why: str, grid: Grid, rows: list[int]) -> list[str]:
+    def quote(row: int) -> str:
+        cells = " ".join(cell for cell in grid.rows(row, row + 1)[0][:8] if cell)
+        return f"{grid.axis} {grid.places[row]} ('{cells[:40]}{'…' * (len(cells) > 40)}')"
+
+    more = f" and {len(rows) - 5} more" if len(rows) > 5 else ""
+    return [f"Left out {why}: {', '.join(map(quote, rows[:5]))}{more}."] if rows else []
+
+
+def _foot(grid: Grid) -> list[int]:
+    """Return the rows at the end that are notes, totals or statistics."""
+    first, body = max(1, len(grid) - FOOT_ROWS), grid.rows(0, HEAD_ROWS)
+    tail, foot = grid.rows(first, len(grid)), list[int]()
+    width = sum(any(column) for column in zip(*body, strict=True))
+    breaks = np.flatnonzero(np.diff(grid.places) > 1) + 1
+    # Text after a blank line is apart from the table, unless the whole table is spaced out.
+    apart = breaks[-1] if 0 < len(breaks) <= 2 else len(grid)
+    for row in range(len(grid) - 1, first - 1, -1):
+        cells = {column: cell for column, cell in enumerate(tail[row - first]) if cell is not None}
+        column, lead = next(iter(cells.items()))
+        above = [each[column] or "" for each in body[:row]]
+        numeric = 2 * sum(map(is_number, above)) > len(above)
+        lone = len(cells) == 1 < width or 3 * len(cells) <= width
+        wordy = not is_number(lead) and not is_missing(lead) and not words.DATE.fullmatch(plain(lead))
+        summary = words.SUMMARY.fullmatch(plain(lead)) and (numeric or not _among_grades(lead, grid, column, above))
+        marked = words.NOTE.fullmatch(plain(lead)) and not words.NOTE.fullmatch(plain(above[0]))
+        sentence = lone and (numeric or row >= apart or len(lead) > 1.5 * max(map(len, above)) + 5)
+        no_values = not any(map(is_number, cells.values())) or len(cells) < width
+        if not (summary or (wordy and no_values and (marked or sentence))):
+            break
+        foot.insert(0, row)
+    return foot
+
+
+def _among_grades(lead: str, grid: Grid, column: int, above: list[str]) -> bool:
+    """Tell 'average' as one grade of several from the row of averages."""
+    return pc.sum(pc.equal(grid.columns[column], lead)).as_py() > 1 or {"good", "poor"} <= set(map(plain, above))
+
+
+def _totals_and_headers(grid: Grid, header: list[Row]) -> np.ndarray:
+    texts = [column.type == pa.string() for column in grid.columns]
+    found = np.zeros(len(grid), bool)
+    first = next(position for position, column in enumerate(grid.columns) if column.null_count < len(column))
+    if texts[first]:
+        found = pc.match_substring_regex(grid.columns[first], words.TOTAL).fill_null(False).to_numpy()
+        # One name among many is a total. If half the rows say so, it is a category.
+        found = found & (2 * found.sum() < len(grid))
+    for row in header if all(texts) else ():
+        named = [(column, name) for column, name in zip(grid.columns, row, strict=True) if name][:8]
+        repeats = np.full(len(grid), any(not is_number(name) for _, name in named))
+        for column, name in named:
+            if repeats.any():
+                repeats &= pc.equal(column, name).fill_null(False).to_numpy()
+        found |= repeats
+    return found
+
+
+def _fit_columns(layout: Layout) -> Layout:
+    """Check that rows line up with the header, and drop the columns that are not part of the table."""
+    body, header, notes = layout.body, layout.header, list(layout.notes)
+    odd = {int(place): body.widths[place] for place in body.places[np.isin(body.places, list(body.widths))]}
+    # Between spaces, a blank cell leaves no trace, so a short row could lack any of its cells.
+    usual, spaced = body.usual_width, body.delimiter == " "
+    if header and usual:
+        written = body.widths.get(layout.header_places[-1], usual)
+        if written == usual - 1 and not odd and header[-1][-1] is None and _distinct(body.columns[0]):
+            header = [[None, *row[:-1]] for row in header]  # R writes no name over its row names.
+        elif written < usual and body.columns[-1].null_count < len(body) / 2 and header[-1][-1] is None:
+            raise _misaligned(int(body.places[~np.isin(body.places, list(odd))][0]), usual, written)
+        elif spaced and written > usual:
+            raise _misaligned(int(body.places[0]), usual, written)
+        usual = max(usual, written)
+    longer = [place for place, width in odd.items() if width > usual]
+    longer = [place for place in longer if _overflows(body, place, usual)]
+    if wrong := longer or (spaced and list(odd)):
+        raise _misaligned(wrong[0], odd[wrong[0]], usual)
+    if short := [place for place, width in odd.items() if width < usual]:
+        notes.append(f"{len(short)} rows end early, such as row {short[0]}; their last cells count as missing.")
+
+    names = column_names(header, len(body.columns))
+    share = [1 - column.null_count / len(body) for column in body.columns]
+    kept = [i for i, name in enumerate(names) if name or share[i] > (0.25 if header else 0)]
+    if stray := [column.drop_null()[0].as_py() for i, column in enumerate(body.columns) if share[i] and i not in kept]:
+        notes.append(f"Left out cells beside the table, under no header, such as '{stray[0][:40]}'.")
+    header = [[row[i] for i in kept] for row in header]
+    return Layout(header, layout.header_places, replace(body, columns=[body.columns[i] for i in kept]), notes)
+
+
+def _distinct(column: pa.ChunkedArray) -> bool:
+    return pc.count_distinct(column).as_py() == pc.count(column, "all").as_py()
+
+
+def _overflows(body: Grid, place: int, usual: int) -> bool:
+    row = int(np.searchsorted(body.places, place))
+    return any(column[row].is_valid for column in body.columns[usual:])
+
+
+def _misaligned(place: int, cells: int, expected: int) -> InputError:
+    return InputError(
+        f"Row {place} has {cells} cells where {expected} are expected, so its values cannot be matched to columns. "
+        "Put quotes around any cell that holds the delimiter, and write NA for a missing one.",
+        "file",
+    )

@@ -1,0 +1,35 @@
+"""What each column is for: an indicator, a label that travels with its row, or nothing."""
+
+import numpy as np
+import pandas as pd
+
+from riskmill.core.tables import words
+from riskmill.core.tables.table import Column
+from riskmill.core.tables.values import plain
+
+# Dates as whole numbers: years, a spreadsheet's day counts, 202101, 20210131 and Unix time.
+_DATES = [(1900, 2100), (25_000, 55_000), (190_001, 210_012), (19e6, 21e6), (9e8, 3e9)]
+
+
+def is_label(column: Column, values: pd.Series, first: bool) -> bool:
+    """Say whether a column holds names, serial numbers, dates or an earlier prediction."""
+    name = plain(column.name)
+    if column.kind in ("text", "date") or words.IDENTIFIER.fullmatch(name) or words.PREDICTION.fullmatch(name):
+        return True
+    numbering, period = words.NUMBERING.fullmatch(name), words.PERIOD.fullmatch(name)
+    if column.kind != "number" or column.problem or not (first or numbering or period):
+        return False
+    numbers = values.dropna().to_numpy()
+    if (numbers != np.round(numbers)).any():
+        return False
+    if period and any(low <= numbers.min() and numbers.max() <= high for low, high in _DATES):
+        return True
+    counting = len(numbers) >= 5 and numbers[0] in (0, 1) and (np.diff(numbers) == 1).all()
+    return bool(values.is_unique and len(numbers) > 2 if numbering else first and counting)
+
+
+def is_constant(values: pd.Series) -> bool:
+    """Say whether all cells that have a value have the same."""
+    if len(values) < 3 or values.iloc[:50].nunique() > 1:
+        return False
+    return values.nunique() <= 1

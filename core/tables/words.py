@@ -1,0 +1,30 @@
+"""Words that give away what a row or a column is, in English and Chinese. All match `plain` text."""
+
+import re
+
+# Names of columns that identify a row, whatever their cells look like.
+IDENTIFIER = re.compile(
+    r"no|nr|#|serial|unnamed: ?\d+|(.*[ _])?(id|name)|.*(序号|编号|名称|姓名|学号|工号|单号|身份证号?)|id[ _].*"
+)
+# Names of columns that identify a row if each row has its own whole number.
+NUMBERING = re.compile(r"(.*[ _])?(no|num|number|index|code|row|obs|sample|case)|.*(id|代码|编码|号|样本|案例)")
+PREDICTION = re.compile(r"predict(ed|ion)([ _].*)?|.*预测(值|结果|等级)")
+PERIOD = re.compile(r"(.*[ _])?(year|date|began|started|ended|created|timestamp)|.*(年|年份|年度|日期|时间)")
+INDICATORS = re.compile(r"(indicator|variable|feature|criteri(on|a))s?|.{0,4}(指标|变量|因素)(名称)?")
+UNIT_LABEL = re.compile(r"\(?(units?|单位|量纲)\)?")
+UNIT = re.compile(
+    r"[\[(].*[\])]|[%‰°$¥€£].*|.*\w/\w.*|[mkcμµng]?(m[23]?|g|l|s|pa|w|v|a|n|j|hz|t)|mpa|kwh|db|ppm|bar|psi|mmhg|bpm|"
+    r"min|h|d|k|(year|month|day|hour)s?|usd|eur|cny|rmb|[万亿千]?(元|人|吨|米|个|次|件|户)|[年月天岁分秒]|小时|无量纲"
+)
+TOTAL = r"(?i)^((grand |sub ?)?totals?|sum|[合总小共]\s*计|总\s*和)\s*[:：]?$"
+SUMMARY = re.compile(
+    r"((grand |sub ?)?totals?|sum|mean|average|avg|median|min(imum)?|max(imum)?|std|sd|count)\b.{0,12}"
+    r"|([合总小共] ?计|总和|平均|均值|中位数|最[大小]值|标准差|方差).{0,6}"
+)
+NOTE = re.compile(r"[*#※].*|(notes?|sources?)\b.*|(注|备注|说明|制表|(数据|资料)?来源).*|.*[^\d]:.*")
+YEAR = re.compile(r"(19|20)\d\d")
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+DATE = re.compile(
+    rf"(\d{{4}}([-/]\d\d?|[-/.]\d\d?[-/.]\d\d?| ?-?q[1-4])|\d\d?[-/.]\d\d?[-/.]\d{{2,4}}|\d{{4}}年.*|\d\d?月(\d\d?日)?"
+    rf"|(\d\d?[- ])?{_MONTH}[- ,]+\d.*|\d\d?[- ]{_MONTH}|\d\d?:\d\d(:[\d.]+)?( ?[ap]m)?)([ t]\d\d?:\d\d.*)?"
+)
