@@ -36,7 +36,7 @@ def read_table(path: str | Path, **corrections: Any) -> pd.DataFrame:
     InputError
         If the file is no table, or a cell of an indicator cannot be read. The message names the place.
     """
-    table = _read(_content(Path(path)), parse(Reading, corrections), sha256="")
+    table = _read(_sized(path), parse(Reading, corrections), sha256="")
     frame = table.checked(c.name for c in table.columns if c.role == "indicator").reset_index(drop=True)
     frame.attrs = {"roles": {column.name: column.role for column in table.columns}, "notes": table.notes}
     return frame
@@ -44,25 +44,24 @@ def read_table(path: str | Path, **corrections: Any) -> pd.DataFrame:
 
 def read_file(path: str | Path, reading: Reading | None = None) -> Table:
     """Read a file as `read` does."""
-    return read(_content(Path(path)), reading)
+    return read(_sized(path).read_bytes(), reading)
 
 
-def read(content: bytes | memoryview, reading: Reading | None = None) -> Table:
+def read(content: bytes, reading: Reading | None = None) -> Table:
     """Read a file's bytes. A bad cell does not stop this: it is recorded as its column's problem."""
-    return _read(memoryview(content), reading or Reading(), hashlib.sha256(content).hexdigest())
+    return _read(content, reading or Reading(), hashlib.sha256(content).hexdigest())
 
 
-def _content(path: Path) -> memoryview:
-    size = path.stat().st_size
-    limits.check("bytes", size, limits.MOST_BYTES)
-    return memoryview(path.read_bytes()) if size < shortcut.FROM_BYTES else np.memmap(path, mode="r").data
+def _sized(path: str | Path) -> Path:
+    limits.check("bytes", Path(path).stat().st_size, limits.MOST_BYTES)
+    return Path(path)
 
 
-def _read(content: memoryview, reading: Reading, sha256: str) -> Table:
-    if quick := shortcut.quick_layout(content, reading):
+def _read(file: Path | bytes, reading: Reading, sha256: str) -> Table:
+    if quick := shortcut.quick_layout(file, reading):
         source, layout = quick
     else:
-        source = open_source(bytes(content), reading)
+        source = open_source(file if isinstance(file, bytes) else file.read_bytes(), reading)
         layout = find_layout(source.grid, reading.header_rows)
     labels = 0
     transpose = orientation.indicators_in_rows(layout) if reading.transpose is None else reading.transpose

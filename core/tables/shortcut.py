@@ -1,11 +1,13 @@
-"""Large, clean CSV files: find the layout in the first lines, then parse numbers straight from the bytes."""
+"""Large, clean CSV files: find the layout in the first lines, then let pandas parse the rest."""
 
+import io
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
-import pyarrow.csv
 
 from riskmill.core.errors import InputError
 from riskmill.core.tables import limits
@@ -21,11 +23,13 @@ _GAPS = ["", "NA", "N/A", "NaN", "nan", "NULL", "null", "?"]
 _QUANTITY = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d+)?")
 
 
-def quick_layout(content: memoryview, reading: Reading) -> tuple[Source, Layout] | None:
+def quick_layout(file: Path | bytes, reading: Reading) -> tuple[Source, Layout] | None:
     """Return what the full route would, or None for any file that needs it."""
-    if not FROM_BYTES <= len(content) <= limits.MOST_BYTES or reading.missing or reading.grades or reading.decimal:
+    size = len(file) if isinstance(file, bytes) else file.stat().st_size
+    if not FROM_BYTES <= size <= limits.MOST_BYTES or reading.missing or reading.grades or reading.decimal:
         return None
-    head = bytes(content[:_SAMPLE_BYTES]).rpartition(b"\n")[0]
+    with io.BytesIO(file) if isinstance(file, bytes) else file.open("rb") as stream:
+        head = stream.read(_SAMPLE_BYTES).rpartition(b"\n")[0]
     if b' "' in head or head.count(b"\n") < 20:
         return None
     try:
@@ -33,31 +37,45 @@ def quick_layout(content: memoryview, reading: Reading) -> tuple[Source, Layout]
         sample = find_layout(source.grid, reading.header_rows)
     except InputError:
         return None
-    body, grid = sample.body, source.grid
+    body, grid, encoding = sample.body, source.grid, source.choices.get("encoding")
     cells = [column[:200].drop_null().to_pylist() for column in body.columns]
-    plain = source.choices.get("encoding") in ("utf_8", "ascii") and grid.delimiter in (",", ";", "\t", "|")
+    plain = encoding in ("utf_8", "gb18030", "cp1252") and grid.delimiter in (",", ";", "\t", "|")
     odd = any("," in cell or "\n" in cell for column in [*cells, *grid.rows(0, 9)] for cell in column if cell)
-    if not plain or odd or len(body.columns) != grid.usual_width or "，".encode() in head:
+    if (
+        not plain
+        or odd
+        or len(body.columns) != grid.usual_width
+        or any("，".encode(each) in head for each in ("utf_8", "gbk"))
+    ):
         return None
 
-    types = {
-        str(position): pa.float64() if all(c in _GAPS or _QUANTITY.fullmatch(c) for c in column) else pa.string()
-        for position, column in enumerate(cells)
-    }
+    numeric = [all(cell in _GAPS or _QUANTITY.fullmatch(cell) for cell in column) for column in cells]
     try:
-        table = pyarrow.csv.read_csv(
-            pa.py_buffer(content),
-            pyarrow.csv.ReadOptions(column_names=list(types), skip_rows=body.places[0] - 1),
-            pyarrow.csv.ParseOptions(delimiter=grid.delimiter, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(column_types=types, null_values=_GAPS),
+        frame = pd.read_csv(
+            io.BytesIO(file) if isinstance(file, bytes) else file,
+            sep=grid.delimiter,
+            header=None,
+            skiprows=int(body.places[0]) - 1,
+            dtype={position: float if plain else "str" for position, plain in enumerate(numeric)},
+            na_values={position: _GAPS if plain else [""] for position, plain in enumerate(numeric)},
+            keep_default_na=False,
+            skip_blank_lines=False,
+            encoding=encoding,
+            compression=None,
         )
-    except pa.ArrowInvalid:
+    except ValueError:
         return None
-    limits.check_shape(*table.shape)
-    columns = [tidy(column) if column.type == pa.string() else column for column in table.columns]
-    whole = Grid(columns, np.arange(len(table)) + body.places[0])
-    filled = whole.filled()
-    if not filled[:-5].all():
-        return None  # A row of NA is a row, a blank line is not, and here they look alike.
+    limits.check_shape(*frame.shape)
+    columns = [_column(values) for _, values in frame.items()]
+    whole = Grid(columns, np.arange(len(frame)) + body.places[0])
+    whole = whole.keep(np.arange(len(whole)) <= np.flatnonzero(whole.filled())[-1])
+    # pandas pads blank lines and short rows, which only the full route can tell from gaps.
+    if len(columns) != len(numeric) or whole.columns[-1].null_count:
+        return None
     above = [note for note in sample.notes if note.startswith("Left out above")]
-    return source, trim_body(replace(sample, body=whole.keep(filled > 0), notes=above))
+    return source, trim_body(replace(sample, body=whole, notes=above))
+
+
+def _column(values: pd.Series) -> pa.ChunkedArray:
+    column = pa.table([values], ["cells"])["cells"]
+    return column if values.dtype == float else tidy(column.cast(pa.string()))

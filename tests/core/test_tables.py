@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import unicodedata
 import zipfile
 
@@ -293,7 +294,7 @@ def test_the_shortcut_for_large_files_changes_nothing(ending, monkeypatch):
     content = (lines([["Title"], ["name", "code", "x", "risk"], *rows]) + ending).encode()
     slow = read(content)
     monkeypatch.setattr(shortcut, "FROM_BYTES", 0)
-    assert bool(shortcut.quick_layout(memoryview(content), Reading())) == ("注" not in ending and "oops" not in ending)
+    assert bool(shortcut.quick_layout(content, Reading())) == (not re.search("合计|注|oops", ending))
     quick = read(content)
     assert_frame_equal(quick.frame, slow.frame)
     assert (quick.columns, quick.notes) == (slow.columns, slow.notes)
