@@ -5,6 +5,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from riskmill.core.tables.cells import Cells, read_cells
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -16,6 +18,14 @@ class Setting:
     default: str
     choices: list[str]
     schema: dict[str, Any]
+
+    @property
+    def takes_file(self) -> bool:
+        return "x-file" in self.schema
+
+    def read(self, content: bytes) -> Cells:
+        """Read a file that was given for this setting."""
+        return read_cells(content, self.schema["x-file"]["sheet"])
 
 
 def describe(model: type[BaseModel]) -> list[Setting]:

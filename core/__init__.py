@@ -5,6 +5,7 @@ from typing import Any
 
 # Imported on first use: scikit-learn and Numba take over a second to load.
 _PUBLIC = {
+    "BRBClassifier": "brb.estimators",
     "BRBRegressor": "brb.estimators",
     "InputError": "errors",
     "Model": "model",

@@ -48,3 +48,9 @@ class Direction:
         if self.band is None:
             return name
         return f"distance of {name} from " + "..".join(f"{end:g}" for end in dict.fromkeys(self.band))
+
+
+def name_in_label(label: str) -> str:
+    """Reverse `Direction.label`."""
+    match = re.fullmatch(rf"distance of (.+) from {_NUMBER}(?:\.\.{_NUMBER})?", label)
+    return match[1] if match else label

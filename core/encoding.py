@@ -116,11 +116,11 @@ class Target(BaseModel):
 
 @dataclass(frozen=True)
 class Training:
-    """The rows that a method learns from. Nothing is encoded until a method asks."""
+    """The rows that a method learns from. Without a `target`, all of `y` is NaN."""
 
     frame: pd.DataFrame
     y: np.ndarray
-    target: Target
+    target: Target | None
     directions: Mapping[str, str]
 
     @cached_property
@@ -129,6 +129,14 @@ class Training:
         return Encoder(
             indicators=[Indicator.learn(self.frame[name], self.y, self.directions[name]) for name in self.frame]
         )
+
+    @property
+    def grades(self) -> list[str] | None:
+        return self.target.grades if self.target else None
+
+    @property
+    def target_name(self) -> str:
+        return self.target.name if self.target else "risk"
 
     @property
     def X(self) -> np.ndarray:

@@ -1,20 +1,24 @@
 """What the scikit-learn estimators share: they run the same plans as jobs do."""
 
 import os
+from itertools import count
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from riskmill.core import plans
 from riskmill.core.encoding import Target, Training
-from riskmill.core.errors import parse
+from riskmill.core.errors import InputError, parse
 from riskmill.core.jobs import directions_by_name
 from riskmill.core.methods import Fit, Method, Scores
 from riskmill.core.model import Model
+from riskmill.core.tables import grades
+from riskmill.core.tables.values import category_names
 
 
 class PlanEstimator(BaseEstimator):
@@ -25,7 +29,26 @@ class PlanEstimator(BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
-    def _fit_plan(self, method: Method[Any], X: Any, y: np.ndarray, target: Target) -> Fit:
+    def _numeric_target(self, y: Any) -> tuple[np.ndarray, Target]:
+        values = validate_data(self, y=y, y_numeric=True).astype(float)
+        return values, Target(name=str(getattr(y, "name", None) or "y"))
+
+    def _graded_target(self, y: Any) -> tuple[np.ndarray, Target]:
+        """Set `classes_`, sorted as scikit-learn wants, and number the grades in their natural order."""
+        values = validate_data(self, y=y)
+        check_classification_targets(values)
+        self.classes_, codes = np.unique(values, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise InputError("The target has only one class, so there is nothing to learn.")
+        names = category_names(self.classes_.tolist())
+        ordered = getattr(getattr(y, "dtype", None), "ordered", False)
+        ranks = dict(zip(category_names(y.dtype.categories), count())) if ordered else grades.ranks(names)
+        order = np.argsort([ranks[name] for name in names]) if set(names) <= set(ranks) else np.arange(len(names))
+        self._grade_of_class = np.argsort(order)
+        target = Target(name=str(getattr(y, "name", None) or "y"), grades=[names[each] for each in order])
+        return self._grade_of_class[codes] + 1.0, target
+
+    def _fit_plan(self, method: Method[Any], X: Any, y: np.ndarray, target: Target | None) -> Fit:
         params = self.get_params(deep=False)
         directions, seed, threads = params.pop("directions"), params.pop("random_state"), params.pop("n_jobs")
         settings = parse(method.settings, params)
@@ -41,7 +64,7 @@ class PlanEstimator(BaseEstimator):
         method.check(training, settings)
         threads = os.cpu_count() if threads == -1 else threads
         fit = plans.run(method.fit(training, settings, int(seed)), threads or 1)
-        self.model_ = Model(method=method.name, target=target, encoder=training.encoder, predictor=fit.predictor)
+        self.model_ = Model(method=method.name, target=fit.target, encoder=training.encoder, predictor=fit.predictor)
         return fit
 
     def _scores(self, X: Any) -> Scores:

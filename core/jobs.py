@@ -56,10 +56,13 @@ class Job:
         self.method = methods.find(spec.method)
         self.settings = parse(self.method.settings, spec.params, "params")
         target = self._target()
-        y = target.encode(table.frame[target.name])
+        y = target.encode(table.frame[target.name]) if target else np.full(len(table.frame), np.nan)
         self.labelled = ~np.isnan(y)
-        self._check_targets(target, y[self.labelled])
-        frame = table.frame.loc[self.labelled, self._indicators()]
+        if target:
+            self._check_targets(target, y[self.labelled])
+        rows = self.labelled if target and not self.labelled.all() else slice(None)
+        frame = table.frame.loc[rows, self._indicators()]
+        self.folds = spec.validation.folds if target else 0
         directions = directions_by_name(spec.directions, frame)
         for name, words in directions.items():
             if table.column(name).kind == "category" and words not in ("auto", "free"):
@@ -68,13 +71,13 @@ class Job:
                     "Give their order, or make its direction free.",
                     "directions",
                 )
-        self.training = Training(frame, y[self.labelled], target, directions)
+        self.training = Training(frame, y[rows], target, directions)
         self.method.check(self.training, self.settings)
-        self.groups = self._groups()
+        self.groups = self._groups() if self.folds else None
 
     def plan(self) -> Plan[Outcome]:
         """Return the job's whole plan: the fit, its validation and the result."""
-        fits = 1 + self.spec.validation.folds
+        fits = 1 + self.folds
         return whole_if_quick(self._plan, fits * self.method.seconds(self.training, self.settings))
 
     def provenance(self) -> dict[str, Any]:
@@ -87,14 +90,16 @@ class Job:
 
     def _plan(self) -> Plan[Outcome]:
         spec = self.spec
-        if not spec.validation.folds:
+        if not self.folds:
             fit = yield from self.method.fit(self.training, self.settings, spec.seed)
             return conclude(self, fit, None)
         fold_of = assign_folds(self.training, spec.validation, self.groups, spec.seed)
         fit, held_out = yield from cross_validate(self.method, self.training, self.settings, spec.seed, fold_of)
         return conclude(self, fit, held_out)
 
-    def _target(self) -> Target:
+    def _target(self) -> Target | None:
+        if self.spec.target is None and not self.method.needs_target(self.settings):
+            return None
         if self.spec.target is None:
             raise InputError(
                 f"{self.method.name} needs a target, the column to predict. Choose from {listing(self.table.frame)}.",
@@ -124,7 +129,7 @@ class Job:
 
     def _indicators(self) -> list[str]:
         spec, taken = self.spec, (self.spec.target, self.spec.validation.group)
-        names = spec.indicators
+        names = self.method.columns(self.settings) or spec.indicators
         if names is None:
             names = [c.name for c in self.table.columns if c.role == "indicator" and c.name not in taken]
         if spec.target in names:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -23,16 +23,24 @@ S = TypeVar("S", bound=BaseModel)
 
 @dataclass(frozen=True)
 class Scores:
-    """Predictions for some rows, with an interval and the grades' probabilities if the method has them."""
+    """Predictions for some rows, with an interval and the grades' probabilities if the method has them.
+
+    `flags` marks rows by the words to flag them with, and `beyond` the cells that the model had to clamp.
+    """
 
     prediction: np.ndarray
     low: np.ndarray | None = None
     high: np.ndarray | None = None
     probabilities: np.ndarray | None = None
+    flags: Mapping[str, np.ndarray] = field(default_factory=dict)
+    beyond: np.ndarray | None = None
 
 
 class Predictor(BaseModel):
     """A method's own part of a model. It sees encoded rows, with gaps as NaN."""
+
+    reads_beliefs: ClassVar[bool] = False
+    """Whether a cell may be a mapping that states an uncertain reading."""
 
     def score(self, X: np.ndarray) -> Scores:
         """Score each row, independently of the others."""
@@ -47,10 +55,12 @@ class Predictor(BaseModel):
 class Fit:
     """What a method's plan returns.
 
-    `sizes` holds the alternatives to `predictor`, if any. `describe` is not called for validation folds.
+    `target` names what the predictor gives. `sizes` holds the alternatives to it, if any.
+    `describe` is not called for validation folds.
     """
 
     predictor: Predictor
+    target: Target
     describe: Callable[[], Result]
     sizes: Mapping[int, Predictor] = field(default_factory=dict)
 
@@ -73,6 +83,8 @@ class Method(Generic[S]):
         Raises `InputError` for rows or settings that cannot work, before anything is queued.
     seconds
         A rough estimate of the plan's CPU time.
+    columns
+        The indicators, where the settings name them.
     size_name
         What the keys of `Fit.sizes` count; also the query parameter that selects one.
     """
@@ -85,6 +97,8 @@ class Method(Generic[S]):
     seconds: Callable[[Training, S], float]
     plan: Callable[[Training, S, int], Plan[Fit]]
     examples: Mapping[str, Example]
+    needs_target: Callable[[S], bool] = lambda settings: True
+    columns: Callable[[S], list[str] | None] = lambda settings: None
     size_name: str | None = None
 
     def fit(self, training: Training, settings: S, seed: int) -> Plan[Fit]:

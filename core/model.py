@@ -1,6 +1,6 @@
 """A trained model: plain JSON that scores rows by column name."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, SerializeAsAny, ValidationError, Validati
 from riskmill.core import methods
 from riskmill.core.encoding import Encoder, Target
 from riskmill.core.errors import InputError, invalid
-from riskmill.core.methods import Predictor
+from riskmill.core.methods import Predictor, Scores
 from riskmill.core.tables import Table
 from riskmill.core.tables.values import gaps
 
@@ -73,13 +73,21 @@ class Model(BaseModel):
 
     def explain(self, frame: pd.DataFrame) -> list[Prediction]:
         """Score rows and give the reasons for each."""
-        X = self.encoder.encode(frame)
+        X = self._readings(frame)
         rows = self._score(frame, X).to_dict("records")
         reasons = self.predictor.explain(X, self.encoder, self.target)
         return [
             Prediction(**row | own | {"drivers": drivers, "flags": row["flags"].splitlines()})
             for row, own, drivers in zip(rows, reasons, self._drivers(X), strict=True)
         ]
+
+    def _readings(self, frame: pd.DataFrame) -> np.ndarray:
+        """Encode rows, passing uncertain readings through to a predictor that takes them."""
+        if not self.predictor.reads_beliefs or object not in frame.dtypes.tolist():
+            return self.encoder.encode(frame)
+        cells = frame[self.encoder.columns_in(frame)]
+        uncertain = cells.map(lambda cell: isinstance(cell, Mapping))
+        return np.where(uncertain, cells.to_numpy(object), self.encoder.encode(cells.mask(uncertain)))
 
     def _score(self, frame: pd.DataFrame, X: np.ndarray) -> pd.DataFrame:
         scores = self.predictor.score(X)
@@ -88,23 +96,25 @@ class Model(BaseModel):
             columns["grade"] = np.array(self.target.grades, object)[scores.probabilities.argmax(axis=1)]
         if scores.low is not None:
             columns |= {"low": scores.low, "high": scores.high}
-        return pd.DataFrame(columns | {"flags": self._flags(frame, X)}, index=frame.index)
-
-    def _flags(self, frame: pd.DataFrame, X: np.ndarray) -> np.ndarray:
         flags = np.full(len(X), "", object)
-        for indicator, name, values in zip(self.encoder.indicators, self.encoder.columns_in(frame), X.T, strict=True):
-            unknown = np.isnan(values)
-            blank = gaps(frame[name]) if unknown.any() else unknown
+        for words, rows in self._flags(frame, _numbers(X), scores):
+            if rows.any():
+                flags[rows] = np.where(flags[rows] == "", "", flags[rows] + "\n") + words
+        return pd.DataFrame(columns | {"flags": flags}, index=frame.index)
+
+    def _flags(self, frame: pd.DataFrame, X: np.ndarray, scores: Scores) -> Iterator[tuple[str, np.ndarray]]:
+        for column, name in enumerate(self.encoder.columns_in(frame)):
+            indicator, values = self.encoder.indicators[column], X[:, column]
+            if (unknown := np.isnan(values)).any():
+                blank = gaps(frame[name])
+                yield f"{indicator.name} is missing", blank
+                fault = "has a category not seen in training" if indicator.categories else "is uncertain"
+                yield f"{indicator.name} {fault}", unknown & ~blank
             outside = (values < indicator.low) | (values > indicator.high)
-            for rows, words in (
-                (blank, "is missing"),
-                (unknown & ~blank, "has a category not seen in training"),
-                (outside, "is outside the training range"),
-            ):
-                if rows.any():
-                    before = flags[rows]
-                    flags[rows] = np.where(before == "", before, before + "\n") + f"{indicator.name} {words}"
-        return flags
+            yield f"{indicator.name} is outside the training range", outside
+            if scores.beyond is not None:
+                yield f"{indicator.name} is beyond the model's range", scores.beyond[:, column] & ~outside
+        yield from scores.flags.items()
 
     def _drivers(self, X: np.ndarray) -> Sequence[list[Driver]]:
         indicators = self.encoder.indicators
@@ -112,10 +122,17 @@ class Model(BaseModel):
         effects = np.zeros(X.shape)
         for column, indicator in enumerate(indicators):
             typical = X.copy()
-            typical[~np.isnan(X[:, column]), column] = indicator.typical
+            typical[~np.isnan(_numbers(X[:, column])), column] = indicator.typical
             effects[:, column] = actual - self.predictor.score(typical).prediction
         strongest = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, :MOST_DRIVERS]
         return [
             [Driver(indicator=indicators[column].name, effect=row[column]) for column in order if row[column]]
             for row, order in zip(effects, strongest, strict=True)
         ]
+
+
+def _numbers(X: np.ndarray) -> np.ndarray:
+    """Replace uncertain readings by NaN."""
+    if X.dtype != object:
+        return X
+    return np.array([np.nan if isinstance(cell, Mapping) else cell for cell in X.flat]).reshape(X.shape)

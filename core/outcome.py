@@ -9,7 +9,8 @@ import pandas as pd
 
 from riskmill.core.methods import Fit, Predictor
 from riskmill.core.model import Model
-from riskmill.core.result import Chart, Result, Series, Sheet
+from riskmill.core.responses import response_charts
+from riskmill.core.result import Chart, Result, Series, Sheet, rows_sheet
 from riskmill.core.validation import HeldOut
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def conclude(job: "Job", fit: Fit, held_out: HeldOut | None) -> Outcome:
     def model_of(predictor: Predictor, cv_rmse: float | None) -> Model:
         return Model(
             method=job.method.name,
-            target=training.target,
+            target=fit.target,
             encoder=training.encoder,
             predictor=predictor,
             cv_rmse=cv_rmse,
@@ -59,15 +60,17 @@ def conclude(job: "Job", fit: Fit, held_out: HeldOut | None) -> Outcome:
 
     result = fit.describe()
     result.notices += job.table.notes
-    result.charts.append(_against_actual(training.y, scored["prediction"].to_numpy()[job.labelled], job))
+    if training.target:
+        result.charts.append(_against_actual(training.y, scored["prediction"].to_numpy()[job.labelled], job))
+    result.charts += response_charts(model, training.X)
     result.tables += _row_sheets(scored, job)
     result.provenance = job.provenance() | {
         "versions": {name: version(name) for name in ("riskmill", "numpy", "scipy", "numba")}
     }
-    if held_out is None:
-        result.notices.append("Validation was off, so the error on new rows is not known.")
-    else:
+    if held_out:
         _report_error(result, held_out, size_name)
+    elif training.target:
+        result.notices.append("Validation was off, so the error on new rows is not known.")
     return Outcome(result, model, others)
 
 
@@ -99,7 +102,7 @@ def _against_actual(y: np.ndarray, predicted: np.ndarray, job: "Job") -> Chart:
     return Chart(
         key="predicted",
         title="Predicted against actual, on the training rows",
-        x_label=f"Actual {job.training.target.name}",
+        x_label=f"Actual {job.training.target_name}",
         y_label="Predicted",
         series=[
             Series(name="Rows", x=y[shown].tolist(), y=predicted[shown].tolist(), style="points"),
@@ -120,15 +123,3 @@ def _row_sheets(scored: pd.DataFrame, job: "Job") -> list[Sheet]:
             cut = f"The first {len(kept):,} of {len(rows):,}; predictions.csv has all." * (len(kept) < len(rows))
             sheets.append(rows_sheet(key, title, kept, cut))
     return sheets
-
-
-def rows_sheet(key: str, title: str, rows: pd.DataFrame, note: str = "") -> Sheet:
-    """Turn rows of the user's table into a sheet, each led by its place in the file."""
-    cells = rows.astype(object).where(rows.notna(), None)
-    return Sheet(
-        key=key,
-        title=title,
-        columns=[str(rows.index.name or "row"), *rows.columns],
-        rows=[list(row) for row in cells.itertuples(name=None)],
-        note=note,
-    )

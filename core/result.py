@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+import pandas as pd
 from pydantic import BaseModel, Field
 
 
@@ -22,6 +23,8 @@ class Chart(BaseModel):
     x_label: str
     y_label: str
     series: list[Series]
+    x_names: list[str] | None = Field(None, description="Words for x = 0, 1, 2 and so on.")
+    y_range: tuple[float, float] | None = Field(None, description="Shown at least, so that charts compare.")
 
 
 class Sheet(BaseModel):
@@ -45,3 +48,15 @@ class Result(BaseModel):
     tables: list[Sheet] = []
     history: dict[str, list[tuple[int, float]]] = Field({}, description="(step, value) during the search.")
     provenance: dict[str, Any] = Field({}, description="All that is needed to repeat the job.")
+
+
+def rows_sheet(key: str, title: str, rows: pd.DataFrame, note: str = "") -> Sheet:
+    """Turn rows of the user's table into a sheet, each led by its place in the file."""
+    cells = rows.astype(object).where(rows.notna(), None)
+    return Sheet(
+        key=key,
+        title=title,
+        columns=[str(rows.index.name or "row"), *rows.columns],
+        rows=[list(row) for row in cells.itertuples(name=None)],
+        note=note,
+    )

@@ -33,7 +33,7 @@ def run(method: str, file: Path, out: Path, **options: Any) -> None:
     from riskmill.core.report import html, spreadsheets
     from riskmill.core.tables import read_file
 
-    job = Job(read_file(file, reading_of(options)), parse(JobSpec, job_fields(options) | {"method": method}))
+    job = Job(read_file(file, reading_of(options)), parse(JobSpec, job_fields(method, options) | {"method": method}))
     out.mkdir(parents=True, exist_ok=True)
     with progress() as show:
         outcome = plans.run(job.plan(), os.cpu_count() or 1, show)
@@ -57,7 +57,7 @@ def submit(method: str, file: Path, out: Path, **options: Any) -> None:
 
     with Client() as client:
         dataset = client.upload(file, **reading_of(options).model_dump(exclude_defaults=True))
-        job_id = client.submit(method, dataset["id"], **job_fields(options))["id"]
+        job_id = client.submit(method, dataset["id"], **job_fields(method, options))["id"]
         click.echo(f"{client.url}/jobs/{job_id}", err=True)
         with progress() as show:
             job = client.wait(job_id, report=lambda job: show(job["progress"]))

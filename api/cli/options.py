@@ -49,17 +49,31 @@ job_options = with_options(
 )
 
 
-def job_fields(options: dict[str, Any]) -> dict[str, Any]:
+def job_fields(method: str, options: dict[str, Any]) -> dict[str, Any]:
     """Turn the options into the fields of a job's request."""
     directions = (words.rpartition("=") for words in options["direction"])
     return {
         "target": options["target"],
         "indicators": list(options["indicator"]) or None,
         "directions": {name or "*": word for name, _, word in directions} or "auto",
-        "params": {name: _value(text) for name, text in pairs(options["param"], "--param").items()},
+        "params": _params(method, pairs(options["param"], "--param")),
         "validation": {name: options[name] for name in ("folds", "group", "ordered")},
         "seed": options["seed"],
     }
+
+
+def _params(method: str, texts: dict[str, str]) -> dict[str, Any]:
+    """Read each value as JSON or a word or, for a setting that takes one, as the name of a file."""
+    from riskmill.api.settings_text import describe
+    from riskmill.core import methods
+
+    params = {name: _value(text) for name, text in texts.items()}
+    for setting in describe(methods.find(method).settings):
+        if setting.takes_file and isinstance(path := params.get(setting.name), str):
+            if not Path(path).is_file():
+                raise InputError(f"--param {setting.name} takes a file, and there is none at '{path}'.")
+            params[setting.name] = setting.read(Path(path).read_bytes())
+    return params
 
 
 def pairs(texts: Sequence[str], option: str) -> dict[str, str]:

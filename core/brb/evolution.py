@@ -56,3 +56,33 @@ def best_of_size(population: Population, size: int) -> tuple[float, np.ndarray]:
     """Return the error and genes of the best individual with `size` rules."""
     index = np.where(population["sizes"] == size, population["errors"], np.inf).argmin()
     return float(population["errors"][index]), population["genes"][index, :size]
+
+
+def adapt(
+    genes: np.ndarray,
+    rates: np.ndarray,
+    champion: np.ndarray,
+    score: Callable[[np.ndarray], np.ndarray],
+    generations: int,
+    rng: np.random.Generator,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Evolve individuals of one size, learning F and CR from the trials that succeed (JADE; Zhang and Sanderson 2009).
+
+    Each moves towards one of the best, or now and then towards `champion`. Returns them, the best first,
+    and the new mean `rates`.
+    """
+    genes, errors, count = genes.copy(), score(genes), len(genes)
+    for _ in range(generations):
+        mutation = np.clip(rates[0] + 0.1 * rng.standard_cauchy(count), 0.05, 1)
+        crossover = np.clip(rng.normal(rates[1], 0.1, count), 0.05, 1)
+        leaders = genes[np.argsort(errors, kind="stable")[rng.integers(count // 4, size=count)]]
+        leaders[rng.random(count) < 0.05] = champion
+        steps = leaders - genes + genes[rng.permutation(count)] - genes[rng.permutation(count)]
+        taken = rng.random(genes.shape) < crossover[:, None, None]
+        trials = np.clip(genes + taken * mutation[:, None, None] * steps, 0, 1)
+        scores = score(trials)
+        if (better := scores < errors).any():
+            genes[better], errors[better] = trials[better], scores[better]
+            successful = [(mutation[better] ** 2).sum() / mutation[better].sum(), crossover[better].mean()]
+            rates = 0.9 * rates + 0.1 * np.array(successful)
+    return genes[np.argsort(errors, kind="stable")], rates

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from riskmill.core.brb import front
 from riskmill.core.brb.rule_base import RuleBase
 from riskmill.core.result import Chart, Sheet
@@ -9,13 +11,14 @@ from riskmill.core.result import Chart, Sheet
 
 @dataclass
 class Found:
-    """What a search has found so far.
+    """What a search has found so far, and the `trends` that it holds.
 
-    `history` maps a generation to the best error of each rule count by then, in the target's units.
+    `history` maps a generation or epoch to the best error of each rule count by then, in the target's units.
     """
 
     bases: dict[int, RuleBase] = field(default_factory=dict)
     history: dict[int, dict[int, float]] = field(default_factory=dict)
+    trends: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
     tables: list[Sheet] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 

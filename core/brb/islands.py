@@ -1,52 +1,64 @@
-"""The default search: one population for each rule count, exchanging individuals between epochs."""
+"""The default search: one population for each rule count, exchanging its best bases with its neighbours."""
 
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from riskmill.core.brb import kernel, paper
-from riskmill.core.brb.evolution import Population, best_of_size, evolve, random_population
+from riskmill.core.brb import kernel
 from riskmill.core.brb.found import Found
+from riskmill.core.brb.island import Island, State
 from riskmill.core.brb.settings import Settings
 from riskmill.core.brb.space import Space
 from riskmill.core.encoding import Training
 from riskmill.core.plans import Plan, Round, seeded
 
-EPOCHS = 10
+SEARCH_ROWS, FINAL_ROWS = 2_500, 50_000
+
+
+def budget(settings: Settings) -> float:
+    """Return the effort in nominal CPU seconds."""
+    return (
+        {"quick": 1, "default": 8.5, "thorough": 45}[settings.effort]
+        if isinstance(settings.effort, str)
+        else settings.effort
+    )
 
 
 def seconds(training: Training, settings: Settings) -> float:
-    """Estimate the CPU time of the search."""
-    return paper.seconds(training, settings) / settings.runs * len(settings.rule_counts(*training.frame.shape))
+    """Return the search's budget. With a named effort, a small table gets less: it has less to find."""
+    share = np.clip(np.sqrt(training.frame.size / 4_000), 0.1, 1) if isinstance(settings.effort, str) else 1
+    return float(share * budget(settings))
 
 
 def search(training: Training, settings: Settings, seed: int) -> Plan[Found]:
-    """Evolve the populations side by side; each takes in the best of every other after an epoch."""
+    """Search on a sample of a large table, and polish each size's best base on a much larger one."""
     space, counts = Space.of(training, settings), settings.rule_counts(*training.frame.shape)
-    score = partial(kernel.errors, rows=space.rows(training), weight_span=0.0)
-    generations = -(-settings.generations // EPOCHS)
+    trends = space.trends(training)
+    problem = space.problem(training, trends, SEARCH_ROWS, seeded(seed))
+    work = seconds(training, settings)
+    epochs = int(max(np.clip(3 * np.sqrt(work), 3, 20), work / len(counts) / 1.5))
 
-    def advance(size: int, epoch: int, populations: dict[int, Population]) -> Population:
-        rng = seeded(seed, size, epoch)
-        if not populations:
-            own = random_population(np.full(settings.population, size), (counts[-1], space.width), score, rng)
-        else:
-            genes = populations[size]["genes"][np.argsort(populations[size]["errors"], kind="stable")]
-            for slot, other in enumerate(sorted(set(counts) - {size}), 1):
-                genes[-slot, :other] = best_of_size(populations[other], other)[1]
-            sizes = populations[size]["sizes"]
-            own = Population(genes=genes, sizes=sizes, errors=score(genes, sizes))
-        return evolve(own, score, generations, settings.mutation, settings.crossover, rng)
+    def advance(size: int, epoch: int, states: dict[int, State]) -> State:
+        smaller, larger = (states[other]["elite"] if other in states else [] for other in (size - 1, size + 1))
+        island = Island(problem, size, states.get(size), seeded(seed, size, epoch))
+        return island.advance(smaller, larger, work * size / sum(counts) / epochs)
 
-    found = Found()
-    populations: dict[int, Any] = {}
-    for epoch in range(EPOCHS):
-        units = [partial(advance, size, epoch, populations) for size in counts]
-        stage = f"Evolving, epoch {epoch + 1} of {EPOCHS}"
-        outputs = yield Round(units, stage, epoch / EPOCHS, (epoch + 1) / EPOCHS, found.preview())
-        populations = dict(zip(counts, outputs, strict=True))
-        best = {size: best_of_size(populations[size], size) for size in counts}
-        found.history[(epoch + 1) * generations] = {size: best[size][0] * space.span**2 for size in counts}
-    found.bases = {size: space.rule_base(best[size][1], 0.0) for size in counts}
+    def finish(size: int, state: State) -> np.ndarray:
+        rng = seeded(seed, size, epochs)
+        whole = problem if len(training.y) <= SEARCH_ROWS else space.problem(training, trends, FINAL_ROWS, rng)
+        return Island(whole, size, state, rng).finish()
+
+    found, states = Found(trends=trends), dict[int, Any]()
+    for epoch in range(epochs):
+        units = [partial(advance, size, epoch, states) for size in reversed(counts)]
+        stage = f"Evolving, epoch {epoch + 1} of {epochs}"
+        outputs = yield Round(units, stage, 0.97 * epoch / epochs, 0.97 * (epoch + 1) / epochs, found.preview())
+        states = dict(zip(reversed(counts), outputs, strict=True))
+        found.history[epoch + 1] = {
+            size: kernel.error(states[size]["elite"][0], problem.plain_rows, problem.weight_span) * space.error_scale
+            for size in counts
+        }
+    best = yield Round([partial(finish, size, states[size]) for size in counts], "Polishing", 0.97, 1, found.preview())
+    found.bases = {size: space.rule_base(genes, problem.weight_span) for size, genes in zip(counts, best, strict=True)}
     return found

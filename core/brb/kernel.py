@@ -49,16 +49,16 @@ def in_blocks(values: np.ndarray) -> np.ndarray:
     return padded.reshape(blocks, size, -1).transpose(0, 2, 1).copy()
 
 
-def merge_rows(x: np.ndarray, y: np.ndarray, readout: np.ndarray) -> Rows:
+def merge_rows(x: np.ndarray, y: np.ndarray, readout: np.ndarray, weights: np.ndarray | None = None) -> Rows:
     """Prepare scaled indicators `x` and targets `y` (rows, outputs) for the kernel."""
+    shares = np.full(len(y), 1 / len(y)) if weights is None else weights / weights.sum()
     group = pd.factorize(pd.util.hash_pandas_object(pd.DataFrame(x), index=False))[0]
-    counts = np.bincount(group)
-    distinct = np.empty((len(counts), x.shape[1]))
+    merged = np.bincount(group, shares)
+    distinct = np.empty((len(merged), x.shape[1]))
     distinct[group] = x
-    means = np.column_stack([np.bincount(group, column) / counts for column in y.T])
-    floor = float(((y - means[group]) ** 2).sum() / len(y))
-    shares = in_blocks(counts[:, None] / len(y))[:, 0].copy()
-    return Rows(in_blocks(distinct), in_blocks(means), shares, readout, floor)
+    means = np.column_stack([np.bincount(group, shares * column) / merged for column in y.T])
+    floor = float(shares @ ((y - means[group]) ** 2).sum(axis=1))
+    return Rows(in_blocks(distinct), in_blocks(means), in_blocks(merged[:, None])[:, 0].copy(), readout, floor)
 
 
 @kernel

@@ -1,43 +1,73 @@
 """The `brb` method, as the registry sees it."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from riskmill.core.brb import examples, front, islands, paper
+from riskmill.core.brb import examples, expert, front, islands, paper, spreadsheet
 from riskmill.core.brb.describe import describe
 from riskmill.core.brb.rule_base import RuleBase
 from riskmill.core.brb.settings import Settings
-from riskmill.core.encoding import Training
-from riskmill.core.errors import InputError, unknown
+from riskmill.core.directions import name_in_label
+from riskmill.core.encoding import Target, Training
+from riskmill.core.errors import InputError, listing, unknown
 from riskmill.core.methods import Example, Fit, Method
 from riskmill.core.plans import Plan
+
+MOST_INDICATORS, MOST_GRADES = 120, 20
+
+
+def _search(settings: Settings) -> Any:
+    """Return the module whose `search` and `seconds` suit the settings."""
+    if settings.rule_base is not None or settings.connective == "and":
+        return expert
+    return paper if settings.preset == "paper" else islands
 
 
 def check(training: Training, settings: Settings) -> None:
     """Refuse settings that do not suit the rows."""
+    if training.frame.shape[1] > MOST_INDICATORS:
+        raise InputError(f"Rules can speak of at most {MOST_INDICATORS} indicators. Choose fewer.", "indicators")
+    if len(training.grades or ()) > MOST_GRADES:
+        raise InputError(f"The target may have at most {MOST_GRADES} grades. Merge some.", "target")
     for name in settings.bounds:
         if name not in training.frame:
             raise unknown("indicator", name, training.frame, "params.bounds")
-    counts = settings.rule_counts(*training.frame.shape)
-    if settings.population < len(counts):
-        raise InputError(
-            f"A population of {settings.population} cannot cover {len(counts)} rule counts. Raise it.",
-            "params.population",
-        )
-
-
-def seconds(training: Training, settings: Settings) -> float:
-    """Estimate the CPU time of one fit."""
-    return (paper if settings.preset == "paper" else islands).seconds(training, settings)
+    if _search(settings) is expert:
+        rules = expert.starts(training, settings)[0].n_rules
+        if beyond := [part for part in settings.frozen if isinstance(part, int) and not 1 <= part <= rules]:
+            raise InputError(f"There is no rule {listing(beyond)} among the {rules} to freeze.", "params.frozen")
+    elif _search(settings) is paper:
+        if any(indicator.trend for indicator in training.encoder.indicators):
+            raise InputError("The paper's search holds no direction. Use the default preset.", "directions")
+        if settings.population < len(settings.rule_counts(*training.frame.shape)):
+            raise InputError("The population needs an individual for each rule count. Raise it.", "params.population")
 
 
 def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
-    """Search for the best base of each size, and choose the elbow of their front."""
-    found = yield from (paper if settings.preset == "paper" else islands).search(training, settings, seed)
+    """Find the best base of each size, and choose the elbow of their front."""
+    found = yield from _search(settings).search(training, settings, seed)
+    for base in found.bases.values():
+        base.grades = training.grades or base.grades
     X = training.X
-    errors = {size: float(np.mean((base.predict(X) - training.y) ** 2)) for size, base in found.bases.items()}
-    return Fit(found.bases[front.elbow(errors)], partial(describe, training, found, errors), found.bases)
+    errors = {size: _error(base, X, training) for size, base in found.bases.items()} if training.target else {}
+    size = front.elbow(errors) if errors else min(found.bases)
+    chosen = found.bases[size]
+    target = training.target or Target(name="risk", grades=chosen.grades or None)
+    return Fit(chosen, target, partial(describe, training, found, errors, size), found.bases)
+
+
+def _error(base: RuleBase, X: np.ndarray, training: Training) -> float:
+    scores = base.score(X)
+    if not training.grades:
+        return float(np.mean((scores.prediction - training.y) ** 2))
+    actual = np.eye(len(training.grades))[training.y.astype(int) - 1]
+    return float(((scores.probabilities - actual) ** 2).sum(axis=1).mean())
+
+
+def _columns(settings: Settings) -> list[str] | None:
+    return settings.rule_base and list(map(name_in_label, spreadsheet.indicator_names(settings.rule_base)))  # type: ignore[return-value]
 
 
 METHOD = Method(
@@ -46,8 +76,10 @@ METHOD = Method(
     settings=Settings,
     predictor=RuleBase,
     check=check,
-    seconds=seconds,
+    seconds=lambda training, settings: _search(settings).seconds(training, settings),
     plan=plan,
     examples={"pipeline": Example("Pipeline leaks (synthetic)", examples.pipeline)},
+    needs_target=lambda settings: settings.train,
+    columns=_columns,
     size_name="n_rules",
 )

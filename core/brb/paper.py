@@ -48,14 +48,14 @@ def search(training: Training, settings: Settings, seed: int) -> Plan[Found]:
             records.append([generation, [best_of_size(population, size)[0] for size in counts]])
         return {"population": population, "records": records}
 
-    found = Found()
+    found = Found(trends=np.zeros(len(space.names), int))
     runs: list[Any] = [None] * settings.runs
     for epoch in range(epochs):
         units = [partial(advance, run, epoch, before) for run, before in enumerate(runs)]
         stage = f"Evolving to generation {ends[epoch + 1]:,} of {settings.generations:,}"
         runs = yield Round(units, stage, epoch / epochs, (epoch + 1) / epochs, found.preview())
         for records in zip(*(run["records"] for run in runs), strict=True):
-            by_run = np.array([errors for _, errors in records]) * space.span**2
+            by_run = np.array([errors for _, errors in records]) * space.error_scale
             found.history[records[0][0]] = dict(zip(counts, by_run.min(axis=0).tolist(), strict=True))
 
     for size, errors in zip(counts, by_run.T, strict=True):

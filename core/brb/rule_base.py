@@ -1,16 +1,19 @@
 """A belief rule base, and inference with it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Self
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import BeforeValidator, ConfigDict, NonNegativeFloat, PositiveFloat, model_validator
 
 from riskmill.core.brb import inference
+from riskmill.core.encoding import Encoder, Indicator, Target
 from riskmill.core.errors import InputError, listing
 from riskmill.core.methods import Predictor, Scores
+from riskmill.core.tables.cells import read_cells
 
 # Published tables round their beliefs, which then sum to 1.0001 or so.
 ROUNDING = 1e-3
@@ -55,6 +58,8 @@ class RuleBase(Predictor):
         Equal by default.
     indicators : list of str, optional
         Names by which the columns of a data frame are matched.
+    grades, terms : optional
+        Words for the grades, and by indicator for its reference values. They serve explanations only.
 
     Examples
     --------
@@ -72,6 +77,9 @@ class RuleBase(Predictor):
     connective: Literal["or", "and"] = "or"
     attribute_weights: Annotated[list[PositiveFloat], _FromArray] = []
     indicators: list[str] = []
+    grades: list[str] = []
+    terms: dict[str, dict[str, float]] = {}
+    reads_beliefs: ClassVar[bool] = True
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -94,6 +102,27 @@ class RuleBase(Predictor):
                 beliefs[:] = [belief / total for belief in beliefs]
         return self
 
+    @classmethod
+    def from_table(
+        cls, path: str | Path, terms: Mapping[str, Mapping[str, float]] | None = None, connective: str | None = None
+    ) -> "RuleBase":
+        """Read rules from a spreadsheet laid out as `to_table` writes it.
+
+        `terms` gives, by indicator, the values of words that the file does not define. Without a
+        `connective` here or in the file, a full grid of rules is read as AND and anything else as OR.
+        """
+        from riskmill.core.brb import spreadsheet
+
+        return spreadsheet.from_cells(read_cells(Path(path).read_bytes(), "rules"), terms or {}, connective)
+
+    def to_table(self, path: str | Path) -> None:
+        """Write the rules as a workbook if the name ends in .xlsx, else as CSV."""
+        from riskmill.core.brb import spreadsheet
+        from riskmill.core.report.spreadsheets import sheet_csv, workbook
+
+        sheet = spreadsheet.to_sheet(self)
+        Path(path).write_bytes(workbook([sheet]) if Path(path).suffix.lower() == ".xlsx" else sheet_csv(sheet))
+
     @property
     def n_rules(self) -> int:
         """The number of rules."""
@@ -109,8 +138,9 @@ class RuleBase(Predictor):
         Parameters
         ----------
         X : array or data frame, (rows, indicators)
-            A reading is a number, NaN or None if it is missing, or a belief distribution over the
-            indicator's reference values, such as ``{0: 0.7, 10: 0.2}``.
+            A reading is a number; NaN or None if it is missing; a doubtful one such as
+            ``{"value": 3, "confidence": 0.8}``; or a belief distribution over the indicator's reference
+            values or their terms, such as ``{0: 0.7, "high": 0.2}``.
         confidence : float or array that broadcasts against `X`
             How far each reading is trusted, from 0 to 1.
         """
@@ -141,8 +171,48 @@ class RuleBase(Predictor):
 
     def score(self, X: np.ndarray) -> Scores:
         found = self.infer(X)
-        shared = found.beliefs + found.ignorance[:, None] / len(self.utilities)
-        return Scores(found.prediction, found.low, found.high, shared)
+        shared = found.beliefs + found.ignorance[:, None] / len(self.utilities) if self.grades else None
+        references, numbers = np.array(self.references), _split_readings(X)[0].T
+        flags = {"no rule fires": found.ignorance == 1}
+        beyond = (numbers < references.min(axis=0)) | (numbers > references.max(axis=0))
+        return Scores(found.prediction, found.low, found.high, shared, flags, beyond)
+
+    def explain(self, X: np.ndarray, encoder: Encoder, target: Target) -> list[dict[str, Any]]:
+        found, shares, grades = self.infer(X), self.activation(X), self.grade_names()
+        sentences = {
+            k: self.sentence(int(k), encoder.indicators, target.name) for k in np.flatnonzero(shares.any(axis=0))
+        }
+        return [
+            {
+                "rules": [
+                    {"rule": int(k) + 1, "weight": float(share[k]), "says": sentences[k]}
+                    for k in np.argsort(-share, kind="stable")[: np.count_nonzero(share)]
+                ],
+                "beliefs": dict(zip(grades, beliefs.tolist(), strict=True)),
+                "ignorance": float(ignorance),
+            }
+            for share, beliefs, ignorance in zip(shares, found.beliefs, found.ignorance, strict=True)
+        ]
+
+    def sentence(self, rule: int, indicators: Sequence[Indicator], target: str) -> str:
+        """Say a rule, counted from 0, in IF-THEN words and the table's units."""
+        conditions = []
+        for indicator, value in zip(indicators, self.references[rule], strict=True):
+            term, words = self.term(indicator.label, value), indicator.words(value)
+            conditions.append(f"{indicator.label} is {f'{term} ({words})' if term else words}")
+        beliefs = sorted(zip(self.beliefs[rule], self.grade_names(), strict=True), reverse=True)
+        shares = [*beliefs, (1 - sum(self.beliefs[rule]), "unknown")]
+        verdict = ", ".join(f"{grade} ({share:.0%})" for share, grade in shares if share >= 0.005)
+        return f"IF {f' {self.connective.upper()} '.join(conditions)} THEN {target} is {verdict}"
+
+    def term(self, indicator: str, value: float) -> str | None:
+        """Return the word for a reference value, if it has one."""
+        return next((term for term, own in self.terms.get(indicator, {}).items() if own == value), None)
+
+    def grade_names(self) -> list[str]:
+        """Name the grades, by their utilities if they have no words."""
+        short = [f"{utility:.4g}" for utility in self.utilities]
+        return self.grades or (short if len(set(short)) == len(short) else list(map(repr, self.utilities)))
 
     def _readings(self, X: Any) -> np.ndarray:
         if isinstance(X, pd.DataFrame):
@@ -165,16 +235,22 @@ class RuleBase(Predictor):
         exponents = np.array(self.attribute_weights) / max(self.attribute_weights)
         weights, conjunctive = np.array(self.weights), self.connective == "and"
 
-        numbers, distributions = _split_readings(X)
-        trust = np.where(np.isnan(numbers), 0.0, np.broadcast_to(confidence, X.shape).T)
+        numbers, uncertain = _split_readings(X)
+        trust = np.empty(numbers.shape)
+        trust[:] = np.broadcast_to(confidence, X.shape).T
+        trust[np.isnan(numbers)] = 0
         for start in range(0, len(X), _BLOCK):
             rows = slice(start, start + _BLOCK)
             degrees = np.empty((starts[-1], len(X[rows])))
             for m, (levels, _) in enumerate(columns):
                 own, trusted = degrees[starts[m] : starts[m + 1]], trust[m, rows]
                 inference.match(levels, numbers[m, rows], trusted, own)
-                if distributions:
-                    _distribute(X[rows, m], levels, trusted, own, self.indicators[m])
+                if uncertain:
+                    stated = np.broadcast_to(confidence, X.shape)[rows, m]
+                    for row, cell in enumerate(X[rows, m]):
+                        if isinstance(cell, Mapping):
+                            own[:, row] = stated[row] * self._shares(cell, levels, self.indicators[m])
+                            trusted[row] = own[:, row].sum()
                 if exponents[m] != 1:
                     own **= exponents[m]
                 if conjunctive and not trusted.all():
@@ -182,27 +258,34 @@ class RuleBase(Predictor):
             certainty = trust[:, rows].sum(axis=0) / len(columns)
             yield rows, inference.activate(degrees, level_of, weights, conjunctive), certainty
 
+    def _shares(self, reading: Mapping[Any, Any], levels: np.ndarray, name: str) -> np.ndarray:
+        """Return the matching degrees of a doubtful reading or a distribution."""
+        shares = np.zeros(len(levels))
+        try:
+            if set(reading) == {"value", "confidence"}:
+                value, trust = np.array([reading["value"], reading["confidence"]], float)[:, None]
+                inference.match(levels, value, trust, shares.reshape(-1, 1))
+            else:
+                for key, share in reading.items():
+                    level = float(self.terms.get(name, {}).get(key, key))
+                    shares[np.flatnonzero(np.isclose(levels, level, rtol=1e-4, atol=0))[0]] += float(share)
+        except (ValueError, TypeError, IndexError):
+            shares[:] = np.nan
+        if not (shares.min() >= 0 and shares.sum() <= 1 + ROUNDING):
+            raise InputError(
+                f"An uncertain reading of '{name}' is a value with a confidence, or shares of at most 1 among its "
+                f"reference values, {listing(f'{level:.5g}' for level in levels)}. Correct {str(reading)[:80]}.",
+                "rows",
+            )
+        return shares / max(shares.sum(), 1)
+
 
 def _split_readings(X: np.ndarray) -> tuple[np.ndarray, bool]:
-    """Return the readings as numbers (indicators, rows), 0 for a distribution, and whether there is one."""
-    distributions = X.dtype == object and any(isinstance(cell, Mapping) for cell in X.flat)
-    if distributions:
-        X = np.array([[0 if isinstance(cell, Mapping) else cell for cell in row] for row in X], object)
-    numbers = np.ascontiguousarray(X.T, float)
+    """Return the readings as numbers (indicators, rows), NaN for an uncertain one, and whether there is one."""
+    uncertain = X.dtype == object and any(isinstance(cell, Mapping) for cell in X.flat)
+    if uncertain:
+        X = np.array([[None if isinstance(cell, Mapping) else cell for cell in row] for row in X], object)
+    numbers = np.require(X.T, float, ["C", "W"])
     if np.isinf(numbers).any():
         raise InputError(f"Row {np.isinf(numbers).any(axis=0).argmax()} has an infinite reading.")
-    return np.require(numbers, requirements="W"), distributions
-
-
-def _distribute(cells: np.ndarray, levels: np.ndarray, trust: np.ndarray, degrees: np.ndarray, name: str) -> None:
-    """Write the readings that are belief distributions over `levels` into `degrees` and `trust`."""
-    for row, cell in enumerate(cells):
-        if isinstance(cell, Mapping):
-            shares = np.array([cell.get(level, 0) for level in levels], float)
-            if set(cell) - set(levels) or shares.min() < 0 or not shares.sum() <= 1 + ROUNDING:
-                raise InputError(
-                    f"A distribution for '{name}' must share at most 1 among its reference values, "
-                    f"{listing(levels)}, but got {cell}."
-                )
-            degrees[:, row] = trust[row] * shares / max(shares.sum(), 1)
-            trust[row] = degrees[:, row].sum()
+    return numbers, uncertain

@@ -1,38 +1,103 @@
 """The settings of the `brb` method."""
 
 import re
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, Field, field_validator
+from pydantic import BaseModel, Field, field_validator, model_validator
 
-MOST_RULES = 30
+from riskmill.core.brb import spreadsheet
+from riskmill.core.brb.rule_base import RuleBase
+from riskmill.core.errors import unknown
+from riskmill.core.tables.cells import CellsSetting, from_file
+from riskmill.core.tables.values import number_in
+from riskmill.core.typed import TypedByName, TypedList, TypedPairs
+
+MOST_OR_RULES, MOST_AND_RULES = 30, 512
+PARTS = ("references", "weights", "beliefs", "attribute_weights")
+_PAPER_ONLY = ("population", "generations", "runs", "mutation", "crossover")
 
 
-class Settings(BaseModel, extra="forbid", allow_inf_nan=False):
+class Settings(BaseModel, extra="forbid", allow_inf_nan=False, title="BrbSettings"):
     """Settings of a belief rule base job."""
 
     preset: Literal["default", "paper"] = Field(
-        "default", description="paper: one mixed population and repeated runs, as published."
+        "default", description="paper: one mixed population, repeated runs and no direction held, as published."
+    )
+    effort: Literal["quick", "default", "thorough"] | float = Field(
+        "default", description="quick, default or thorough: up to about 1, 10 or 50 CPU seconds a fit. Or a number."
     )
     n_rules: Literal["auto"] | int | tuple[int, int] = Field(
         "auto", title="Rules", description="The rule counts to try: auto, one count, or a range such as 3..8."
     )
+    connective: Literal["auto", "or", "and"] = Field(
+        "auto",
+        description="Whether a rule needs any or all of its indicators to match. auto: OR, or as given rules say.",
+    )
     n_grades: int = Field(5, ge=2, le=20, title="Grades", description="Grades spread over a numeric target.")
-    utilities: list[float] | None = Field(
+    utilities: Annotated[list[float] | None, TypedList] = Field(
         None,
         min_length=2,
         max_length=20,
         description="The value of each grade, rising, such as 0, 2, 4, 6, 8. By default from the target's range.",
     )
-    bounds: dict[str, tuple[float, float]] = Field(
-        {}, description="Ranges of indicators, such as flow=-10..2; pressure=0..1. By default from the rows."
+    bounds: Annotated[dict[str, Annotated[tuple[float, float], TypedList]], TypedByName] = Field(
+        {}, description="Ranges of indicators, such as flow: -10..2; pressure: 0..1. By default from the rows."
     )
-    population: int = Field(100, ge=4, le=2_000, description="Individuals, over all rule counts.")
-    generations: int = Field(1_000, ge=1, le=100_000, description="Generations of one run.")
-    runs: int = Field(30, ge=1, le=200, description="Repeated runs of the paper's search.")
-    mutation: float = Field(0.8, gt=0, le=2, description="F, the step of differential evolution.")
-    crossover: float = Field(0.8, ge=0, le=1, description="CR, the share of genes taken from the mutant.")
+    rule_base: CellsSetting | None = Field(
+        None,
+        description="Rules to start from, laid out as in a result's rules sheet.",
+        json_schema_extra=from_file("rules"),
+    )
+    terms: Annotated[dict[str, Annotated[dict[str, float], TypedPairs]], TypedByName] = Field(
+        {}, description="Values of the words in the given rules, such as flow: low=-5, zero=0; pressure: high=1."
+    )
+    train: bool = Field(True, description="false: assess with the given rules as they are. No target is needed.")
+    frozen: Annotated[list[str | int], TypedList] = Field(
+        [],
+        description="What training must keep: references, weights, beliefs, attribute_weights, or rule numbers.",
+    )
+    population: int = Field(100, ge=4, le=2_000, description="paper: individuals, over all rule counts.")
+    generations: int = Field(1_000, ge=1, le=100_000, description="paper: generations of one run.")
+    runs: int = Field(30, ge=1, le=200, description="paper: repeated runs.")
+    mutation: float = Field(0.8, gt=0, le=2, description="paper: F, the step of differential evolution.")
+    crossover: float = Field(0.8, ge=0, le=1, description="paper: CR, the share of genes taken from the mutant.")
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.preset == "paper" and (self.rule_base or self.connective == "and" or self.effort != "default"):
+            raise ValueError("The paper's search has no effort, AND rules or given rules. Use the default preset")
+        changed = [name for name in _PAPER_ONLY if getattr(self, name) != Settings.model_fields[name].default]
+        if changed and self.preset != "paper":
+            raise ValueError(f"'{changed[0]}' belongs to preset=paper. The default search is sized by 'effort'")
+        if self.rule_base is None and (self.frozen or self.terms or not self.train):
+            raise ValueError("'frozen', 'terms' and train=false need a 'rule_base' to refer to")
+        if self.connective != "and" and self.n_rules != "auto" and np.max(self.n_rules) > MOST_OR_RULES:
+            raise ValueError(f"At most {MOST_OR_RULES} OR rules are searched. Lower 'n_rules'")
+        return self
+
+    @field_validator("effort", mode="before")
+    @classmethod
+    def _effort(cls, value: Any) -> Any:
+        if str(value) not in ("quick", "default", "thorough") and not 0 < (number_in(str(value)) or 0) <= 3_600:
+            raise ValueError("Give quick, default, thorough, or a number of seconds up to 3600")
+        return value
+
+    @field_validator("rule_base", mode="before")
+    @classmethod
+    def _rules_as_cells(cls, value: Any) -> Any:
+        if isinstance(value, RuleBase | dict):
+            sheet = spreadsheet.to_sheet(RuleBase.model_validate(value))
+            return [sheet.columns, *sheet.rows]
+        return value
+
+    @field_validator("frozen")
+    @classmethod
+    def _known_parts(cls, parts: list[str | int]) -> list[str | int]:
+        for part in parts:
+            if part not in PARTS and not str(part).isdecimal():
+                raise unknown("part", part, PARTS)
+        return [part if part in PARTS else int(part) for part in parts]
 
     @field_validator("n_rules", mode="before")
     @classmethod
@@ -41,14 +106,9 @@ class Settings(BaseModel, extra="forbid", allow_inf_nan=False):
             return value
         parts = re.split(r"\s*(?:\.\.|[-,~])\s*", value) if isinstance(value, str) else np.ravel(value).tolist()
         counts = [int(part) for part in parts if str(part).isdecimal()]
-        if not 1 <= len(counts) == len(parts) <= 2 or not 2 <= counts[0] <= counts[-1] <= MOST_RULES:
-            raise ValueError(f"Give auto, a count from 2 to {MOST_RULES}, or a rising range such as 3..8")
+        if not 1 <= len(counts) == len(parts) <= 2 or not 2 <= counts[0] <= counts[-1] <= MOST_AND_RULES:
+            raise ValueError(f"Give auto, a count from 2 to {MOST_AND_RULES}, or a rising range such as 3..8")
         return counts[0] if len(counts) == 1 else tuple(counts)
-
-    @field_validator("utilities", mode="before")
-    @classmethod
-    def _typed_list(cls, value: Any) -> Any:
-        return re.split(r"[,，;\s]+", value.strip()) if isinstance(value, str) else value
 
     @field_validator("utilities")
     @classmethod
@@ -56,16 +116,6 @@ class Settings(BaseModel, extra="forbid", allow_inf_nan=False):
         if utilities and (np.diff(utilities) <= 0).any():
             raise ValueError("Utilities must rise from the first grade to the last")
         return utilities
-
-    @field_validator("bounds", mode="before")
-    @classmethod
-    def _typed_bounds(cls, value: Any) -> Any:
-        if not isinstance(value, str):
-            return value or {}
-        pairs = [part.rpartition("=") for part in re.split("[;；]", value) if part.strip()]
-        if not all(name and ".." in ends for name, _, ends in pairs):
-            raise ValueError("Write each range as name=low..high, with ; between them")
-        return {name.strip(): ends.strip().split("..") for name, _, ends in pairs}
 
     @field_validator("bounds")
     @classmethod
@@ -81,4 +131,9 @@ class Settings(BaseModel, extra="forbid", allow_inf_nan=False):
             return range(self.n_rules, self.n_rules + 1)
         if self.n_rules != "auto":
             return range(self.n_rules[0], self.n_rules[1] + 1)
-        return range(3, 9)
+        if self.preset == "paper":
+            return range(3, 9)
+        # About three rows for each parameter at most; wide, long tables need more than the fewest rules.
+        supported = rows // (3 * (indicators + 5)) + 2
+        fewest = 3 + min(indicators // 3, max(supported - 6, 0) // 2, 3)
+        return range(fewest, int(np.clip(supported, fewest, fewest + 5)) + 1)

@@ -48,8 +48,11 @@ def draw(chart: Chart, file_format: str = "svg") -> bytes:
         axes = figure.subplots()
         lines = {s.name: axes.plot(s.x, s.y, **_STYLES[s.style])[0] for s in chart.series}
         axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
+        axes.update_datalim([(chart.series[0].x[0], y) for y in chart.y_range or ()])
         axes.margins(0.06)
-        if all(x.is_integer() for series in chart.series for x in series.x):
+        if chart.x_names:
+            axes.set_xticks(range(len(chart.x_names)), chart.x_names, rotation=45 * (len(chart.x_names) > 5))
+        elif all(x.is_integer() for series in chart.series for x in series.x):
             axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         if len(lines) > 1:
             axes.legend(list(lines.values()), list(lines), fontsize="small")

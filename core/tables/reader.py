@@ -150,7 +150,7 @@ def _ends_with_sums(frame: pd.DataFrame) -> bool:
     for _, values in frame.items():
         last = values.iloc[-1]
         if values.dtype == float and not np.isnan(last):
-            if not np.isclose(values.iloc[:-1].sum(), last, rtol=1e-4, atol=0):
+            if not np.isclose((values.iloc[:-1] / len(values)).sum(), last / len(values), rtol=1e-4, atol=0):
                 return False
             matches += int(np.count_nonzero(values.iloc[:-1].fillna(0)) > 2)
     return matches >= 2

@@ -123,6 +123,12 @@ def not_a_number(column: pd.Series, position: int) -> InputError:
     return InputError(f"{place(column, position)}: '{cell[:60]}' {fault}.", "rows")
 
 
+def number_in(cell: str | None) -> float | None:
+    """Return the number in a single cell, or None."""
+    value = np.nan if cell is None else _typed_number(cell)
+    return value if np.isfinite(value) else None
+
+
 def _typed_number(cell: str) -> float:
     """Read a cell with no table around it to tell the decimal mark; infinity stands for a bad one."""
     spelled = spelling(cell)

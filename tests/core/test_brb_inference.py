@@ -114,6 +114,7 @@ def test_a_distribution_stands_for_the_reading_that_it_matches():
     base = RuleBase(**THREE_RULES)
     assert_allclose(base.predict([[{0: 0.75, 4: 0.25}, 24]]), 3.300185, atol=1e-6)
     assert_allclose(base.predict([[{0: 0.375, 4: 0.125}, 24]]), base.infer([[1, 24]], [0.5, 1]).prediction)
+    assert_allclose(base.predict([[{"value": 1, "confidence": 0.5}, 24]]), base.infer([[1, 24]], [0.5, 1]).prediction)
     with pytest.raises(InputError, match="reference values"):
         base.predict([[{1: 1}, 24]])
 

@@ -20,7 +20,7 @@ class Nearest(Predictor):
 
 def memorise(training, settings, seed):
     yield plans.Round([lambda: None], "Memorising")
-    return Fit(Nearest(x=training.X[:, 0], y=training.y), None)
+    return Fit(Nearest(x=training.X[:, 0], y=training.y), training.target, None)
 
 
 def training_of(x, y):

@@ -8,7 +8,7 @@ from servers import RISKMILL, Stack, answers, eventually, free_port
 
 from riskmill.core import BRBRegressor, read_table
 
-PARAMS = {"n_rules": [3, 6]}
+PARAMS = {"n_rules": [3, 6], "effort": 1.5}
 JOB = {"target": "leak_size", "params": PARAMS, "validation": {"folds": 2}, "seed": 7}
 ENDLESS = {"target": "leak_size", "params": {"preset": "paper", "generations": 100_000}}
 
@@ -16,7 +16,14 @@ ENDLESS = {"target": "leak_size", "params": {"preset": "paper", "generations": 1
 @pytest.fixture(scope="module")
 def in_process(leaks, tmp_path_factory):
     out = tmp_path_factory.mktemp("run")
-    options = ["--target=leak_size", "--param=n_rules=3..6", "--folds=2", "--seed=7", f"--out={out}"]
+    options = [
+        "--target=leak_size",
+        "--param=n_rules=3..6",
+        "--param=effort=1.5",
+        "--folds=2",
+        "--seed=7",
+        f"--out={out}",
+    ]
     subprocess.run([*RISKMILL, "run", "brb", leaks, *options], check=True)
     return {name: json.loads((out / f"{name}.json").read_text()) for name in ("result", "model")}
 

@@ -1,0 +1,189 @@
+"""A rule base as a table that a person can read and edit, and back.
+
+One row for each rule: its number, weight and connective, a column for each indicator, and a column
+`belief in GRADE` for each grade. Two optional rows, `utility` and `attribute weight`, follow.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from pydantic import ValidationError
+
+from riskmill.core.brb.rule_base import RuleBase
+from riskmill.core.encoding import Indicator, Training
+from riskmill.core.errors import InputError, invalid, listing
+from riskmill.core.result import Sheet
+from riskmill.core.tables.cells import Cells
+from riskmill.core.tables.values import number_in, plain
+
+if TYPE_CHECKING:
+    from riskmill.core.brb.settings import Settings
+
+_FIELD = "params.rule_base"
+_OWN = {"rule": "rule", "规则": "rule", "weight": "weight", "权重": "weight", "connective": "connective"}
+_BELIEF = re.compile(r"(?i)(?:belief in |置信度 ?|b(?=-?[\d.]+$))(.+)")
+_TERM = re.compile(r"(.+?) *= *(.+)")
+_BETWEEN = re.compile(r"([\d.e-]+) from (.+) to (.+)")
+_SCALES = {
+    "utility": "utility",
+    "效用": "utility",
+    "attribute weight": "attribute weight",
+    "属性权重": "attribute weight",
+}
+
+
+def to_sheet(base: RuleBase, indicators: Sequence[Indicator] = ()) -> Sheet:
+    """Write the rules at full precision. `indicators` supply the names of categories."""
+    categories = {each.label: each.categories for each in indicators}
+
+    def reference(name: str, value: float) -> str | float:
+        if names := categories.get(name):
+            step, share = divmod(min(value, len(names) - 1), 1)
+            return f"{share!r} from {names[int(step)]} to {names[int(step) + 1]}" if share else names[int(step)]
+        term = base.term(name, value)
+        return value if term is None else f"{term} = {value!r}"
+
+    width, grades = len(base.indicators), base.grade_names()
+    rows: list[list[Any]] = [
+        [number, weight, base.connective.upper(), *map(reference, base.indicators, references), *beliefs]
+        for number, (weight, references, beliefs) in enumerate(
+            zip(base.weights, base.references, base.beliefs, strict=True), 1
+        )
+    ]
+    rows.append(["utility", None, None, *[None] * width, *base.utilities])
+    rows.append(["attribute weight", None, None, *base.attribute_weights, *[None] * len(grades)])
+    return Sheet(
+        key="rules",
+        title=f"The {base.n_rules} rules",
+        columns=["rule", "weight", "connective", *base.indicators, *(f"belief in {grade}" for grade in grades)],
+        rows=rows,
+        note="Edit this sheet and give it to a job as its rule base, to assess with it or to train from it.",
+    )
+
+
+def indicator_names(cells: Cells) -> list[str]:
+    """Return the indicators that a table of rules speaks of."""
+    return list(_Table(cells).indicators)
+
+
+def from_cells(
+    cells: Cells,
+    terms: Mapping[str, Mapping[str, float]],
+    connective: str | None,
+    categories: Mapping[str, list[str] | None] = {},
+) -> RuleBase:
+    """Read rules. A reference is a number, a term such as `low = -5`, or a term that is defined elsewhere."""
+    table = _Table(cells)
+    known = {name: dict(terms.get(name, {})) for name in table.indicators}
+    for name, column in table.indicators.items():
+        for place, row in table.rules:
+            if not categories.get(name) and (match := _TERM.fullmatch(row[column] or "")):
+                value = _number(match[2], place, name)
+                if known[name].setdefault(match[1], value) != value:
+                    raise InputError(f"Rules, row {place}: '{match[1]}' of {name} has two values. Keep one.", _FIELD)
+
+    def reference(cell: str | None, place: int, name: str) -> float:
+        codes = {category: float(code) for code, category in enumerate(categories.get(name) or ())} or known[name]
+        word = (cell or "").partition("=")[0].strip()
+        if cell in codes or word in codes:
+            return codes[cell if cell in codes else word]
+        if (match := _BETWEEN.fullmatch(cell or "")) and {match[2], match[3]} <= codes.keys():
+            return codes[match[2]] + _number(match[1], place, name) * (codes[match[3]] - codes[match[2]])
+        return _number(cell, place, name, f"Give a number, or the term's value as in '{word or 'low'} = -5'.")
+
+    def numbers(row: list[str | None], place: int, columns: Mapping[str, int], blank: float) -> list[float]:
+        return [blank if row[i] is None else _number(row[i], place, name) for name, i in columns.items()]
+
+    given = (
+        {plain(row[table.own["connective"]] or "") for _, row in table.rules} - {""}
+        if "connective" in table.own
+        else set()
+    )
+    if len(given) > 1 or not given <= {"and", "or"}:
+        raise InputError("The connective must be AND in every rule, or OR in every rule.", _FIELD)
+    references = [
+        [reference(row[i], place, name) for name, i in table.indicators.items()] for place, row in table.rules
+    ]
+    full_grid = len(references) == np.prod([len(set(column)) for column in zip(*references, strict=True)], dtype=float)
+    named = any(number_in(grade) is None for grade in table.grades)
+    utilities = [float(n + 1) if named else number_in(grade) for n, grade in enumerate(table.grades)]
+    weight = {"weight": table.own["weight"]} if "weight" in table.own else {}
+    scales = table.scales
+    try:
+        return RuleBase(
+            indicators=list(table.indicators),
+            references=references,
+            beliefs=[numbers(row, place, table.grades, 0) for place, row in table.rules],
+            weights=[value for place, row in table.rules for value in numbers(row, place, weight, 1)],
+            utilities=numbers(*scales["utility"], table.grades, np.nan) if "utility" in scales else utilities,
+            attribute_weights=numbers(*scales["attribute weight"], table.indicators, 1)
+            if "attribute weight" in scales
+            else [],
+            connective=connective or next(iter(given), "and" if full_grid else "or"),
+            grades=list(table.grades) if named else [],
+            terms={name: each for name, each in known.items() if each},
+        )
+    except ValidationError as error:
+        raise invalid(error, _FIELD) from None
+
+
+def for_training(settings: "Settings", training: Training) -> RuleBase:
+    """Read a job's rules, and line their indicators and grades up with the table's."""
+    assert settings.rule_base is not None
+    indicators = training.encoder.indicators
+    labels = [each.label for each in indicators]
+    connective = None if settings.connective == "auto" else settings.connective
+    base = from_cells(settings.rule_base, settings.terms, connective, {e.label: e.categories for e in indicators})
+    if labels == [f"x{column}" for column in range(len(base.indicators))] and set(labels) != set(base.indicators):
+        base.indicators, base.terms = labels, {}  # An array has no names to match.
+    if set(labels) != set(base.indicators):
+        raise InputError(
+            f"The rules speak of {listing(base.indicators)}, but the indicators are {listing(labels)}.", _FIELD
+        )
+    order = [base.indicators.index(label) for label in labels]
+    update = {
+        "indicators": labels,
+        "references": np.array(base.references)[:, order],
+        "attribute_weights": np.array(base.attribute_weights)[order],
+    }
+    if grades := training.grades:
+        if len(base.utilities) != len(grades) or (base.grades and base.grades != grades):
+            raise InputError(
+                f"The rules need one column of beliefs for each of {listing(grades)}, in that order.", _FIELD
+            )
+        update |= {"grades": grades, "utilities": np.arange(1.0, len(grades) + 1)}
+    return RuleBase(**base.model_dump() | update)
+
+
+class _Table:
+    """The columns of a table of rules by what they hold, and its rows with their places."""
+
+    def __init__(self, cells: Cells) -> None:
+        top = next((n for n, row in enumerate(cells) if sum(bool(_BELIEF.fullmatch(c or "")) for c in row) > 1), None)
+        if top is None:
+            raise InputError("The rules need a header with a column such as 'belief in 0' for each grade.", _FIELD)
+        self.own: dict[str, int] = {}
+        self.grades: dict[str, int] = {}
+        self.indicators: dict[str, int] = {}
+        # Beliefs come last, so an indicator named B1 further left is no belief.
+        last = max(column for column, name in enumerate(cells[top]) if name and _BELIEF.fullmatch(name))
+        spelled_out = any(plain(name or "").startswith("belief in") for name in cells[top])
+        for column, name in enumerate(cells[top][: last + 1]):
+            match = _BELIEF.fullmatch(name or "")
+            if match and (not spelled_out or plain(match[0]).startswith("belief in")):
+                self.grades[match[1]] = column
+            elif name and plain(name) in _OWN and _OWN[plain(name)] not in self.own:
+                self.own[_OWN[plain(name)]] = column
+            elif name:
+                self.indicators[name] = column
+        rows = [(place, row) for place, row in enumerate(cells[top + 1 :], top + 2) if sum(map(bool, row)) > 1]
+        self.scales = {_SCALES[key]: (row, place) for place, row in rows if (key := plain(row[0] or "")) in _SCALES}
+        self.rules = [(place, row) for place, row in rows if plain(row[0] or "") not in _SCALES]
+
+
+def _number(cell: str | None, place: int, name: str, remedy: str = "Correct the cell.") -> float:
+    if (value := number_in(cell)) is None:
+        raise InputError(f"Rules, row {place}, column '{name}': '{cell or ''}' is not a number. {remedy}", _FIELD)
+    return value

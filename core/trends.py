@@ -1,0 +1,74 @@
+"""Reading from labelled rows which indicators push the target one way only."""
+
+import numpy as np
+from scipy.stats import rankdata
+
+MOST_ROWS = 20_000
+CONTRARY_SHARE = 0.02
+CLEAR = 3.5
+"""The t statistic from which a trend counts as clear."""
+
+
+def clear_trends(X: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Return 1, -1 or 0 for each column of `X`, which has no gaps: rising, falling, or not clearly either.
+
+    A trend must be clear with the other indicators allowed for, or strong by itself and not contradicted
+    by them, and the target must not turn back along the way. The rows that fit worst are set aside first.
+    """
+    sample = np.unique(np.linspace(0, len(y) - 1, MOST_ROWS).astype(int))
+    X, y = X[sample], y[sample]
+    worst = int(CONTRARY_SHARE * len(y) + 0.5)
+    kept = np.argsort(np.abs(_additive_fit(X, y)[1]), kind="stable")[: len(y) - worst]
+    X, y = X[kept], y[kept]
+    effects, residuals, partial_t = _additive_fit(X, y)
+    correlation = _standard_ranks(y) @ _standard_ranks(X) / len(y)
+    alone_t = correlation * np.sqrt(max(len(y) - 2, 0) / np.maximum(1 - correlation**2, 1e-9))
+
+    trends = np.zeros(X.shape[1], int)
+    for m, (partial, alone) in enumerate(zip(partial_t, alone_t, strict=True)):
+        sign = int(np.sign(partial if abs(partial) > CLEAR else alone))
+        clear = sign * partial > CLEAR and sign * alone > -CLEAR
+        strong = sign * alone > CLEAR and sign * correlation[m] > 0.5 and sign * partial > -2
+        if (clear or strong) and not _turns_back(X[:, m], sign * (effects[:, m] + residuals)):
+            trends[m] = sign
+    return trends
+
+
+def _standard_ranks(values: np.ndarray) -> np.ndarray:
+    ranks = rankdata(values, axis=0) - (len(values) + 1) / 2
+    return ranks / np.maximum(ranks.std(axis=0), 1e-12)
+
+
+def _additive_fit(X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Fit a polynomial in each column's ranks. Return their effects, the residuals and each slope's t."""
+    rows, width = X.shape
+    degree = int(np.clip(rows // (8 * width), 1, 5 if width <= 50 else 1))
+    ranks = _standard_ranks(X)
+    # Orthogonal within each column, so that the first term carries all of its linear trend.
+    basis = np.zeros((rows, width, degree))
+    for m in range(width):
+        terms = min(degree, len(np.unique(ranks[:, m])) - 1)
+        q, r = np.linalg.qr(np.vander(ranks[:, m], terms + 1, increasing=True))
+        basis[:, m, :terms] = (q * np.sign(np.diag(r)))[:, 1:]
+    design = basis.reshape(rows, -1)
+    gram = design.T @ design
+    inverse = np.linalg.inv(gram + 1e-3 * np.eye(len(gram)))
+    coefficients = inverse @ design.T @ (y - y.mean())
+    residuals = y - y.mean() - design @ coefficients
+    freedom = rows - 1 - np.trace(inverse @ gram)
+    variance = max(residuals @ residuals, 1e-300) / freedom if freedom > 2 else np.inf
+    t = (coefficients / np.sqrt(variance * np.diag(inverse)))[::degree]
+    return (basis * coefficients.reshape(width, degree)).sum(axis=2), residuals, t
+
+
+def _turns_back(x: np.ndarray, rising: np.ndarray) -> bool:
+    """Say whether the means in bins of `x` ever fall by more than chance and a tenth of their range."""
+    bins = int(np.clip(len(x) // 10, 3, 16))
+    edges = np.unique(np.quantile(x, np.linspace(0, 1, bins + 1), method="lower"))
+    group = np.unique(np.searchsorted(edges[1:] if len(edges) > 2 else edges, x), return_inverse=True)[1]
+    counts = np.bincount(group)
+    means = np.bincount(group, rising) / counts
+    scatter = (rising - means[group]) ** 2
+    variances = np.maximum(np.bincount(group, scatter) / counts, scatter.mean()) / counts
+    falls = np.triu(means[:, None] - means)
+    return bool(((falls > 0.1 * np.ptp(means)) & (falls > 2.5 * np.sqrt(variances[:, None] + variances))).any())
