@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import Any
 
 from riskmill.core import methods
-from riskmill.core.errors import InputError, RiskmillError, listing, unknown
+from riskmill.core.errors import InputError, RiskmillError, listing
 from riskmill.core.jobs import Job, JobSpec
 from riskmill.core.model import Model
 from riskmill.core.outcome import model_file
@@ -39,12 +39,14 @@ class Service:
         record = self.store.dataset(dataset_id)
         return self.upload(record.name, self.store.content(record.sha256), reading)
 
-    def upload_example(self, method: str, key: str) -> str:
-        examples = methods.find(method).examples
-        if key not in examples:
-            raise unknown("example", key, examples)
-        content = examples[key].make().to_csv(index=False).encode()
-        return self.upload(f"synthetic {key}.csv", content, Reading())[0]
+    def upload_example(self, method: str) -> tuple[str, JobSpec]:
+        """Keep a method's example, and return it with the job that suits it."""
+        example = methods.find(method).example
+        assert example
+        content = example.make().to_csv(index=False).encode()
+        return self.upload(f"{example.title} (synthetic).csv", content, Reading())[0], JobSpec(
+            method=method, **example.job
+        )
 
     def table(self, dataset_id: str) -> Table:
         return load_table(self.store, dataset_id)

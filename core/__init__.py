@@ -8,9 +8,14 @@ _PUBLIC = {
     "BRBClassifier": "brb.estimators",
     "BRBRegressor": "brb.estimators",
     "InputError": "errors",
+    "LSSVMRegressor": "rs_lssvm.estimators",
+    "LSSVMRegressorCV": "rs_lssvm.estimators",
     "Model": "model",
     "RiskmillError": "errors",
+    "RoughSetReducer": "rs_lssvm.estimators",
     "RuleBase": "brb.rule_base",
+    "SPAGrader": "spa.estimators",
+    "ahp": "spa.ahp",
     "read_table": "tables",
 }
 __all__ = list(_PUBLIC)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -23,6 +24,7 @@ class Direction:
     band: tuple[float, float] | None = None
 
     @classmethod
+    @lru_cache
     def parse(cls, words: str) -> "Direction":
         """Read `higher`, `lower`, `free`, `auto`, `near 7` or `away 6.5..8.5`."""
         text = words.strip().lower()

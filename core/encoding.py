@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,18 +15,21 @@ from riskmill.core.tables.values import as_numbers, category_codes, category_nam
 
 
 class Indicator(BaseModel):
-    """How one column becomes a number, with its range and median in the training rows.
+    """How one column becomes a number, with its range, median and spread in the training rows.
 
     A category becomes its position in `categories`: their own order if they have one, else the
-    order of their mean target.
+    order of their mean target. `counts` tallies the rows between the `cuts`.
     """
 
     name: str
     direction: str = "auto"
     categories: list[str] | None = None
+    ordered: bool = True
     low: float = 0.0
     high: float = 0.0
     typical: float = 0.0
+    cuts: list[float] = []
+    counts: list[int] = []
 
     @classmethod
     def learn(cls, column: pd.Series, y: np.ndarray, direction: str) -> "Indicator":
@@ -37,12 +40,17 @@ class Indicator(BaseModel):
             if not values.ordered:
                 means = pd.Series(y).groupby(values, observed=True).mean()
                 values = values.set_categories(means.sort_values(kind="stable").index)
-            indicator.categories = category_names(values.categories)
+            indicator.categories, indicator.ordered = category_names(values.categories), values.ordered
         known = indicator.encode(column)
         known = known[~np.isnan(known)]
         if len(known):
             indicator.low, indicator.high = float(known.min()), float(known.max())
-            indicator.typical = float(np.quantile(known, 0.5, method="lower"))
+            sample = np.sort(known[:: 1 + len(known) // 50_000])
+            fifths = sample[(np.arange(1, 5) * (len(sample) - 1)) // 5]
+            indicator.cuts = np.unique(sample if indicator.categories else fifths).tolist()
+            middle = sample[(len(sample) - 1) // 2] if indicator.ordered else np.bincount(sample.astype(int)).argmax()
+            indicator.typical = float(middle)
+        indicator.counts = indicator.tally(known[:: 1 + len(known) // 50_000]).tolist()
         return indicator
 
     @property
@@ -60,6 +68,10 @@ class Indicator(BaseModel):
         if self.categories is not None:
             return category_codes(column, self.categories)
         return Direction.parse(self.direction).measure(as_numbers(column))
+
+    def tally(self, values: np.ndarray) -> np.ndarray:
+        """Count the encoded values between the cuts, gaps aside."""
+        return np.bincount(np.searchsorted(self.cuts, values[~np.isnan(values)]), minlength=len(self.cuts) + 1)
 
     def words(self, value: float) -> str:
         """Say an encoded value in the table's own terms."""
@@ -95,8 +107,15 @@ class Encoder(BaseModel):
         return [name if name in frame else alike[_bare(name)] for name in names]
 
     def fill(self, X: np.ndarray) -> np.ndarray:
-        """Replace each gap by the indicator's median in the training rows."""
+        """Replace each gap by the indicator's median, or commonest category, in the training rows."""
         return np.where(np.isnan(X), [indicator.typical for indicator in self.indicators], X)
+
+
+def plain_numbers(X: np.ndarray) -> np.ndarray:
+    """Replace uncertain readings, which are mappings, by NaN."""
+    if X.dtype != object:
+        return X
+    return np.array([None if isinstance(cell, Mapping) else cell for cell in X.flat], float).reshape(X.shape)
 
 
 def _bare(name: object) -> str:
@@ -116,12 +135,18 @@ class Target(BaseModel):
 
 @dataclass(frozen=True)
 class Training:
-    """The rows that a method learns from. Without a `target`, all of `y` is NaN."""
+    """The rows that a method learns from. Without a `target`, all of `y` is NaN.
+
+    `folds`, `groups` and `ordered` say how the rows are to be split, by the job and within a method alike.
+    """
 
     frame: pd.DataFrame
     y: np.ndarray
     target: Target | None
     directions: Mapping[str, str]
+    folds: int = 0
+    groups: np.ndarray | None = None
+    ordered: bool = False
 
     @cached_property
     def encoder(self) -> Encoder:
@@ -143,6 +168,10 @@ class Training:
         """The encoded indicators, with gaps as NaN."""
         return self.encoder.encode(self.frame)
 
-    def take(self, rows: np.ndarray) -> "Training":
+    def take(self, rows: np.ndarray, same_encoding: bool = False) -> "Training":
         """Return some of the rows as a training set of their own."""
-        return Training(self.frame.iloc[rows], self.y[rows], self.target, self.directions)
+        groups = None if self.groups is None else self.groups[rows]
+        part = replace(self, frame=self.frame.iloc[rows], y=self.y[rows], groups=groups)
+        if same_encoding:
+            vars(part)["encoder"] = self.encoder
+        return part

@@ -1,6 +1,8 @@
 """A job: a method, a table and the user's choices, checked and turned into one plan."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,10 +13,13 @@ from riskmill.core import methods
 from riskmill.core.directions import Direction
 from riskmill.core.encoding import Target, Training
 from riskmill.core.errors import InputError, listing, parse, unknown
+from riskmill.core.folds import Validation
+from riskmill.core.methods import Fit
 from riskmill.core.outcome import Outcome, conclude
 from riskmill.core.plans import Plan, whole_if_quick
 from riskmill.core.tables import Table
-from riskmill.core.validation import Validation, assign_folds, cross_validate
+from riskmill.core.trends import in_time_order
+from riskmill.core.validation import HeldOut, cross_validate
 
 FEWEST_ROWS = 5
 
@@ -57,45 +62,64 @@ class Job:
         self.settings = parse(self.method.settings, spec.params, "params")
         target = self._target()
         y = target.encode(table.frame[target.name]) if target else np.full(len(table.frame), np.nan)
-        self.labelled = ~np.isnan(y)
-        if target:
-            self._check_targets(target, y[self.labelled])
-        rows = self.labelled if target and not self.labelled.all() else slice(None)
+        self.learned_from = ~np.isnan(y) | (target is None)
+        rows = slice(None) if self.learned_from.all() else self.learned_from
         frame = table.frame.loc[rows, self._indicators()]
-        self.folds = spec.validation.folds if target else 0
-        directions = directions_by_name(spec.directions, frame)
+        training = Training(frame, y[rows], target, self._directions(frame))
+        if target is None and self.method.label:
+            training = self.method.label(training, self.settings)
+        if training.target:
+            self._check_targets(training.target, training.y)
+            training = replace(training, folds=spec.validation.folds, groups=self._groups())
+        self.method.check(training, self.settings)
+        self._training = training
+
+    @cached_property
+    def training(self) -> Training:
+        """The rows to learn from, and how to split them."""
+        training, ordered = self._training, self.spec.validation.ordered
+        if ordered is None and training.folds and training.groups is None:
+            ordered = in_time_order(training)
+        return replace(training, ordered=True) if ordered else training
+
+    @property
+    def seconds(self) -> float:
+        """A rough estimate of the job's CPU time."""
+        fits = 1 if self.method.validates_itself else 1 + self._training.folds
+        return fits * self.method.seconds(self._training, self.settings)
+
+    def plan(self) -> Plan[Outcome]:
+        """Return the job's whole plan: the fit, its validation and the result."""
+        return conclude(self, *(yield from whole_if_quick(self._fit, self.seconds)))
+
+    def provenance(self) -> dict[str, Any]:
+        """Return every choice, defaults included, and the table's hash."""
+        return self.spec.model_dump(mode="json") | {
+            "indicators": list(self._training.frame),
+            "params": self.settings.model_dump(mode="json"),
+            "table_sha256": self.table.sha256,
+        }
+
+    def _fit(self) -> Plan[tuple[Fit, HeldOut | None]]:
+        if self.training.folds and not self.method.validates_itself:
+            return (yield from cross_validate(self.method, self.training, self.settings, self.spec.seed))
+        fit = yield from self.method.fit(self.training, self.settings, self.spec.seed)
+        return fit, fit.held_out
+
+    def _directions(self, frame: pd.DataFrame) -> dict[str, str]:
+        directions = directions_by_name(self.spec.directions, frame)
         for name, words in directions.items():
-            if table.column(name).kind == "category" and words not in ("auto", "free"):
+            if words != "auto" and not self.method.takes_directions:
+                raise InputError(
+                    f"{self.method.name} cannot honour a direction. Leave the directions out.", "directions"
+                )
+            if self.table.column(name).kind == "category" and words not in ("auto", "free"):
                 raise InputError(
                     f"The categories of '{name}' have no order, so it cannot be riskiest when {words}. "
                     "Give their order, or make its direction free.",
                     "directions",
                 )
-        self.training = Training(frame, y[rows], target, directions)
-        self.method.check(self.training, self.settings)
-        self.groups = self._groups() if self.folds else None
-
-    def plan(self) -> Plan[Outcome]:
-        """Return the job's whole plan: the fit, its validation and the result."""
-        fits = 1 + self.folds
-        return whole_if_quick(self._plan, fits * self.method.seconds(self.training, self.settings))
-
-    def provenance(self) -> dict[str, Any]:
-        """Return every choice, defaults included, and the table's hash."""
-        return self.spec.model_dump(mode="json") | {
-            "indicators": list(self.training.frame),
-            "params": self.settings.model_dump(mode="json"),
-            "table_sha256": self.table.sha256,
-        }
-
-    def _plan(self) -> Plan[Outcome]:
-        spec = self.spec
-        if not self.folds:
-            fit = yield from self.method.fit(self.training, self.settings, spec.seed)
-            return conclude(self, fit, None)
-        fold_of = assign_folds(self.training, spec.validation, self.groups, spec.seed)
-        fit, held_out = yield from cross_validate(self.method, self.training, self.settings, spec.seed, fold_of)
-        return conclude(self, fit, held_out)
+        return directions
 
     def _target(self) -> Target | None:
         if self.spec.target is None and not self.method.needs_target(self.settings):
@@ -138,11 +162,12 @@ class Job:
             raise InputError("There is no indicator to learn from. Choose at least one column.", "indicators")
         return [self.table.usable(name, "indicators").name for name in dict.fromkeys(names)]
 
-    def _groups(self) -> pd.Series | None:
+    def _groups(self) -> np.ndarray | None:
         name = self.spec.validation.group
         if name is None:
             return None
-        groups = self.table.frame.loc[self.labelled, self.table.column(name, "validation.group").name]
-        if groups.nunique(dropna=False) < 2:
+        cells = self.table.frame.loc[self.learned_from, self.table.column(name, "validation.group").name]
+        groups, distinct = pd.factorize(cells, use_na_sentinel=False)
+        if len(distinct) < 2:
             raise InputError(f"'{name}' has one value, so it cannot make folds.", "validation.group")
         return groups

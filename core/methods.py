@@ -2,38 +2,75 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib import import_module
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from riskmill.core.encoding import Encoder, Target, Training
+from riskmill.core.encoding import Encoder, Target, Training, plain_numbers
 from riskmill.core.errors import unknown
 from riskmill.core.plans import Plan, whole_if_quick
 from riskmill.core.result import Result
 
+if TYPE_CHECKING:
+    from riskmill.core.validation import HeldOut
+
 REGISTRY = {
     "brb": "riskmill.core.brb.method",
+    "spa": "riskmill.core.spa.method",
+    "rs-lssvm": "riskmill.core.rs_lssvm.method",
 }
+REFERENCES: dict[str, str] = {}
+"""Yardsticks that `compare` runs. They are not jobs of their own, but a model may be one of them."""
 
 S = TypeVar("S", bound=BaseModel)
 
 
 @dataclass(frozen=True)
 class Scores:
-    """Predictions for some rows, with an interval and the grades' probabilities if the method has them.
+    """What a predictor says of some rows.
 
-    `flags` marks rows by the words to flag them with, and `beyond` the cells that the model had to clamp.
+    Attributes
+    ----------
+    grade, probabilities
+        The grade, from 0, and the probability of each.
+    score
+        A finer measure of risk, where the prediction is a whole grade.
+    interval
+        The lowest and highest prediction, where the method itself leaves room.
+    columns
+        More figures for each row, by name.
+    flags, beyond
+        Rows by the words to flag them with, and the cells that the model had to clamp.
     """
 
     prediction: np.ndarray
-    low: np.ndarray | None = None
-    high: np.ndarray | None = None
+    grade: np.ndarray | None = None
     probabilities: np.ndarray | None = None
+    score: np.ndarray | None = None
+    interval: tuple[np.ndarray, np.ndarray] | None = None
+    columns: Mapping[str, np.ndarray] = field(default_factory=dict)
     flags: Mapping[str, np.ndarray] = field(default_factory=dict)
     beyond: np.ndarray | None = None
+
+    @property
+    def risk(self) -> np.ndarray:
+        """The finest measure that there is."""
+        return self.prediction if self.score is None else self.score
+
+    def strangeness(self, grades: int) -> np.ndarray:
+        """Return how badly each grade would suit each row, (rows, grades)."""
+        if self.probabilities is not None:
+            return 1 - self.probabilities
+        return np.abs(np.clip(self.risk, 1, grades)[:, None] - np.arange(1, grades + 1))
+
+
+def nearest_grade(values: np.ndarray, grades: int) -> np.ndarray:
+    """Map values to grades from 0, by unit intervals around 1, 2, 3 that are closed on the right."""
+    return np.clip(np.ceil(values - 0.5), 1, grades).astype(int) - 1
 
 
 class Predictor(BaseModel):
@@ -50,27 +87,63 @@ class Predictor(BaseModel):
         """Return what the method can add to each row's prediction."""
         return [{} for _ in X]
 
+    def effects(self, X: np.ndarray, typical: np.ndarray) -> np.ndarray:
+        """Return how much each cell raises its row's risk over what the indicator's `typical` value would."""
+        rows, width = X.shape
+        effects, step = np.empty(X.shape), max(1, 2**21 // (width * (width + 1)))
+        replaced = np.eye(width + 1, width, dtype=bool)[:, None]
+        for start in range(0, rows, step):
+            part = X[start : start + step]
+            varied = np.where(replaced & ~np.isnan(plain_numbers(part)), typical, part)
+            risk = self.score(varied.reshape(-1, width)).risk.reshape(width + 1, -1)
+            effects[start : start + step] = (risk[-1] - risk[:-1]).T
+        return effects
+
+    def array(self, name: str) -> np.ndarray:
+        """Return a field as an array that is made once."""
+        if name not in self._arrays:
+            self._arrays[name] = np.array(getattr(self, name))
+        return self._arrays[name]
+
+    @cached_property
+    def _arrays(self) -> dict[str, np.ndarray]:
+        return {}
+
 
 @dataclass(frozen=True)
 class Fit:
     """What a method's plan returns.
 
-    `target` names what the predictor gives. `sizes` holds the alternatives to it, if any.
-    `describe` is not called for validation folds.
+    Attributes
+    ----------
+    target
+        Names what the predictor gives.
+    describe
+        Not called for validation folds.
+    sizes
+        The alternatives to the predictor, by size.
+    learned
+        False if the predictor was not fitted to the rows.
+    method, held_out
+        For a method that chooses among others: whose predictor this is, and how it did on unseen rows.
     """
 
     predictor: Predictor
     target: Target
     describe: Callable[[], Result]
     sizes: Mapping[int, Predictor] = field(default_factory=dict)
+    learned: bool = True
+    method: str | None = None
+    held_out: "HeldOut | None" = None
 
 
 @dataclass(frozen=True)
 class Example:
-    """A generated table on which to try a method."""
+    """A generated table on which to try a method, and the fields of a job that suits it."""
 
     title: str
     make: Callable[[], pd.DataFrame]
+    job: Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -79,26 +152,39 @@ class Method(Generic[S]):
 
     Attributes
     ----------
+    task, about, source
+        In plain words: what a user wants from it, what it does, and where it was published.
     check
         Raises `InputError` for rows or settings that cannot work, before anything is queued.
     seconds
         A rough estimate of the plan's CPU time.
+    label
+        Supplies a target where the job has none.
     columns
         The indicators, where the settings name them.
+    suits
+        Whether `compare` should try it on these rows.
     size_name
         What the keys of `Fit.sizes` count; also the query parameter that selects one.
     """
 
     name: str
     title: str
+    task: str
+    about: str
+    source: str
     settings: type[S]
     predictor: type[Predictor]
-    check: Callable[[Training, S], None]
     seconds: Callable[[Training, S], float]
     plan: Callable[[Training, S, int], Plan[Fit]]
-    examples: Mapping[str, Example]
+    example: Example | None = None
+    check: Callable[[Training, S], None] = lambda training, settings: None
     needs_target: Callable[[S], bool] = lambda settings: True
+    label: Callable[[Training, S], Training] | None = None
     columns: Callable[[S], list[str] | None] = lambda settings: None
+    suits: Callable[[Training], bool] = lambda training: True
+    takes_directions: bool = True
+    validates_itself: bool = False
     size_name: str | None = None
 
     def fit(self, training: Training, settings: S, seed: int) -> Plan[Fit]:
@@ -106,11 +192,12 @@ class Method(Generic[S]):
         return whole_if_quick(lambda: self.plan(training, settings, seed), self.seconds(training, settings))
 
 
-def find(name: str) -> Method[Any]:
+def find(name: str, references: bool = False) -> Method[Any]:
     """Load a method by its public name."""
-    if name not in REGISTRY:
+    modules = REGISTRY | REFERENCES if references else REGISTRY
+    if name not in modules:
         raise unknown("method", name, REGISTRY, "method")
-    return import_module(REGISTRY[name]).METHOD
+    return import_module(modules[name]).METHOD
 
 
 def every() -> list[Method[Any]]:

@@ -5,19 +5,19 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
+from riskmill.core import trust
 from riskmill.core.methods import Fit, Predictor
 from riskmill.core.model import Model
 from riskmill.core.responses import response_charts
-from riskmill.core.result import Chart, Result, Series, Sheet, rows_sheet
+from riskmill.core.result import Result, Sheet, rows_sheet
+from riskmill.core.trust import Trust
 from riskmill.core.validation import HeldOut
 
 if TYPE_CHECKING:
     from riskmill.core.jobs import Job
 
-MOST_ROWS_KEPT = 5_000
-MOST_POINTS = 1_000
+MOST_ROWS_KEPT = 2_000
 
 
 @dataclass(frozen=True)
@@ -30,9 +30,8 @@ class Outcome:
 
     def files(self) -> dict[str, bytes]:
         """Return everything as JSON files."""
-        models = {"model.json": self.model} | self.alternatives
-        files = {name: model.model_dump_json(indent=1).encode() for name, model in models.items()}
-        return files | {"result.json": self.result.model_dump_json().encode()}
+        named = {"result.json": self.result, "model.json": self.model, **self.alternatives}
+        return {name: each.model_dump_json().encode() for name, each in named.items()}
 
 
 def model_file(size_name: str | None, size: int | None) -> str:
@@ -44,82 +43,71 @@ def conclude(job: "Job", fit: Fit, held_out: HeldOut | None) -> Outcome:
     """Add to a method's own result what is common to all methods."""
     training, size_name = job.training, job.method.size_name
 
-    def model_of(predictor: Predictor, cv_rmse: float | None) -> Model:
+    def model_of(predictor: Predictor, answers: dict[str, np.ndarray] | None) -> Model:
         return Model(
-            method=job.method.name,
+            method=fit.method or job.method.name,
             target=fit.target,
             encoder=training.encoder,
             predictor=predictor,
-            cv_rmse=cv_rmse,
+            learned=fit.learned,
+            trust=Trust.of(answers, training.y) if answers else None,
         )
 
-    errors = held_out.rmse_by_size if held_out else {}
-    model = model_of(fit.predictor, held_out.rmse if held_out else None)
-    others = {model_file(size_name, k): model_of(each, errors.get(k)) for k, each in fit.sizes.items()}
-    scored = model.annotate(job.table)
-
-    result = fit.describe()
-    result.notices += job.table.notes
-    if training.target:
-        result.charts.append(_against_actual(training.y, scored["prediction"].to_numpy()[job.labelled], job))
-    result.charts += response_charts(model, training.X)
-    result.tables += _row_sheets(scored, job)
-    result.provenance = job.provenance() | {
-        "versions": {name: version(name) for name in ("riskmill", "numpy", "scipy", "numba")}
+    model = model_of(fit.predictor, held_out.answers if held_out else None)
+    sized = {
+        size: model_of(each, held_out.by_size.get(size) if held_out else None)
+        for size, each in fit.sizes.items()
+        if size_name
     }
+    result = fit.describe()
+    result.method, result.source, result.about = job.method.title, job.method.source, job.method.about
     if held_out:
-        _report_error(result, held_out, size_name)
+        trust.add_validation(result, held_out, training)
+        result.charts.append(trust.against_actual(training, held_out.answers["prediction"], unseen=True))
+        _add_error_by_size(result, sized, size_name)
+        if training.ordered and job.spec.validation.ordered is None:
+            result.notices.append(
+                "Neighbouring rows have similar residuals, as in a series in time. Shuffled folds would flatter the "
+                "model, so it was validated on blocks of rows."
+            )
     elif training.target:
+        result.charts.append(trust.against_actual(training, fit.predictor.score(training.X).prediction, unseen=False))
         result.notices.append("Validation was off, so the error on new rows is not known.")
-    return Outcome(result, model, others)
+    result.charts += response_charts(model, training) if fit.learned else []
+    result.notices += model.drift(job.table.frame[~job.learned_from]) + job.table.notes
+    result.tables += _row_sheets(model, job)
+    result.provenance = job.provenance() | {
+        "versions": {n: version(n) for n in ("riskmill", "numpy", "scipy", "numba")}
+    }
+    return Outcome(result, model, {model_file(size_name, size): each for size, each in sized.items()})
 
 
-def _report_error(result: Result, held_out: HeldOut, size_name: str | None) -> None:
-    result.metrics |= {"cv_rmse": held_out.rmse, "baseline_cv_rmse": held_out.baseline_rmse}
-    verdict = "" if held_out.rmse < held_out.baseline_rmse else " The model is no better: do not rely on it."
-    result.summary.append(
-        f"On rows it did not see ({held_out.folds} folds) its root mean squared error is {held_out.rmse:.4g}, "
-        f"against {held_out.baseline_rmse:.4g} for always predicting the mean.{verdict}"
-    )
-    if size_name and held_out.rmse_by_size:
-        for point in result.front:
-            if point[size_name] in held_out.rmse_by_size:
-                point["cv_rmse"] = held_out.rmse_by_size[int(point[size_name])]
-        result.tables.insert(
-            1,
-            Sheet(
-                key="validation",
-                title="Error on unseen rows, by size of model",
-                columns=[size_name, "cv_rmse"],
-                rows=[[size, error] for size, error in held_out.rmse_by_size.items()],
-            ),
-        )
+def _add_error_by_size(result: Result, sized: dict[int, Model], size_name: str | None) -> None:
+    errors = {size: model.trust.cv_rmse for size, model in sized.items() if model.trust}
+    for point in result.front:
+        if size_name and point[size_name] in errors:
+            point["cv_rmse"] = errors[int(point[size_name])]
+    for sheet in result.tables:
+        if sheet.key == "front" and errors:
+            sheet.columns.insert(-1, "RMSE on unseen rows")
+            for row in sheet.rows:
+                row.insert(-1, errors.get(int(row[0] or 0)))
 
 
-def _against_actual(y: np.ndarray, predicted: np.ndarray, job: "Job") -> Chart:
-    shown = np.unique(np.linspace(0, len(y) - 1, MOST_POINTS).astype(int))
-    ends = [float(y.min()), float(y.max())]
-    return Chart(
-        key="predicted",
-        title="Predicted against actual, on the training rows",
-        x_label=f"Actual {job.training.target_name}",
-        y_label="Predicted",
-        series=[
-            Series(name="Rows", x=y[shown].tolist(), y=predicted[shown].tolist(), style="points"),
-            Series(name="Exact", x=ends, y=ends, style="guide"),
-        ],
-    )
-
-
-def _row_sheets(scored: pd.DataFrame, job: "Job") -> list[Sheet]:
-    """List the rows to score and the training rows, the riskiest first."""
+def _row_sheets(model: Model, job: "Job") -> list[Sheet]:
+    """List the rows to score and the table's other rows, the riskiest first."""
+    scores = model.predictor.score(model.encoder.encode(job.table.frame))
+    order = np.lexsort((-scores.risk, -scores.prediction))
     sheets = []
-    for key, title, rows in (
-        ("scored", "Rows without a target, riskiest first", scored[~job.labelled]),
-        ("rows", "Training rows, riskiest first", scored[job.labelled]),
+    for key, title, wanted in (
+        ("scored", "Rows without a target, riskiest first", ~job.learned_from),
+        ("rows", "Rows, riskiest first", job.learned_from),
     ):
-        if len(rows):
-            kept = rows.nlargest(MOST_ROWS_KEPT, "prediction")
+        if len(rows := order[wanted[order]]):
+            kept = model.annotate(job.table, rows[:MOST_ROWS_KEPT])
+            kept.insert(
+                0, "risk rank" if "rank" in kept else "rank", np.arange(1, len(kept) + 1), allow_duplicates=True
+            )
             cut = f"The first {len(kept):,} of {len(rows):,}; predictions.csv has all." * (len(kept) < len(rows))
             sheets.append(rows_sheet(key, title, kept, cut))
     return sheets

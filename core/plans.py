@@ -7,7 +7,7 @@ by sending it the stored outputs again. Units are therefore never shipped; only 
 
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, TypeVar
 
@@ -108,6 +108,17 @@ def side_by_side(plans: Sequence[Plan[T]]) -> Plan[list[T]]:
         )
         stream = iter(outputs)
         replies = {index: [next(stream) for _ in part.units] for index, part in rounds.items()}
+
+
+def within(plan: Plan[T], start: float, end: float) -> Plan[T]:
+    """Run a plan as the part of a larger one that spans these shares of its progress."""
+    outputs = None
+    while True:
+        try:
+            inner = plan.send(outputs)
+        except StopIteration as finished:
+            return finished.value
+        outputs = yield replace(inner, start=start + (end - start) * inner.start, end=start + (end - start) * inner.end)
 
 
 def whole_if_quick(make_plan: Callable[[], Plan[T]], seconds: float) -> Plan[T]:

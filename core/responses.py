@@ -2,22 +2,24 @@
 
 import numpy as np
 
+from riskmill.core.encoding import Training
 from riskmill.core.model import Model
 from riskmill.core.result import Chart, Series
 
-MOST_CHARTS, MOST_INDICATORS, ROWS, STEPS = 8, 120, 60, 41
+MOST_CHARTS, MOST_INDICATORS, ROWS, STEPS = 6, 120, 30, 31
 
 
-def response_charts(model: Model, X: np.ndarray) -> list[Chart]:
+def response_charts(model: Model, training: Training) -> list[Chart]:
     """Chart the mean prediction of some rows as one indicator sweeps its range, for those that matter most."""
-    rows = model.encoder.fill(X[np.unique(np.linspace(0, len(X) - 1, ROWS).astype(int))])
+    some = training.frame.iloc[np.unique(np.linspace(0, len(training.y) - 1, ROWS).astype(int))]
+    rows = model.encoder.fill(model.encoder.encode(some))
     charts = []
     for column, indicator in enumerate(model.encoder.indicators[:MOST_INDICATORS]):
         names = indicator.categories
         sweep = np.arange(len(names)) if names else np.unique(np.linspace(indicator.low, indicator.high, STEPS))
         varied = np.tile(rows, (len(sweep), 1))
         varied[:, column] = np.repeat(sweep, len(rows))
-        means = model.predictor.score(varied).prediction.reshape(len(sweep), -1).mean(axis=1)
+        means = model.predictor.score(varied).risk.reshape(len(sweep), -1).mean(axis=1)
         series = Series(name="Mean prediction", x=sweep.tolist(), y=means.tolist(), style="line" if names else "curve")
         charts.append(
             Chart(

@@ -1,9 +1,13 @@
 """A job's result as data. Pages, reports, workbooks and MLflow artefacts are renderings of it."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 from pydantic import BaseModel, Field
+
+MOST_BARS = 30
 
 
 class Series(BaseModel):
@@ -12,7 +16,8 @@ class Series(BaseModel):
     name: str
     x: list[float]
     y: list[float]
-    style: Literal["line", "curve", "points", "highlight", "guide"] = "line"
+    z: list[float] | None = Field(None, description="For cells: the value that colours each.")
+    style: Literal["line", "curve", "points", "highlight", "guide", "bars", "cells", "small cells"] = "line"
 
 
 class Chart(BaseModel):
@@ -25,6 +30,17 @@ class Chart(BaseModel):
     series: list[Series]
     x_names: list[str] | None = Field(None, description="Words for x = 0, 1, 2 and so on.")
     y_range: tuple[float, float] | None = Field(None, description="Shown at least, so that charts compare.")
+    z_label: str = ""
+    logarithmic: bool = False
+
+    @classmethod
+    def bars(cls, key: str, title: str, y_label: str, names: Sequence[str], heights: Any) -> "Chart":
+        """Chart a value for each name; of very many, the largest."""
+        shown = np.sort(np.argsort(-np.abs(heights), kind="stable")[:MOST_BARS])
+        series = Series(name=y_label, x=range(len(shown)), y=np.asarray(heights)[shown], style="bars")
+        return cls(
+            key=key, title=title, x_label="", y_label=y_label, x_names=[names[i] for i in shown], series=[series]
+        )
 
 
 class Sheet(BaseModel):
@@ -35,11 +51,16 @@ class Sheet(BaseModel):
     columns: list[str]
     rows: list[list[int | float | str | None]]
     note: str = ""
+    detail: bool = Field(False, description="For the workbook; pages fold it away.")
 
 
 class Result(BaseModel):
     """What a job found."""
 
+    method: str = ""
+    about: str = ""
+    source: str = ""
+    verdict: str | None = Field(None, description="How far the model can be trusted on new rows.")
     summary: list[str] = Field([], description="The conclusion in plain sentences.")
     notices: list[str] = Field([], description="What the reader should know before relying on it.")
     metrics: dict[str, float] = {}

@@ -6,24 +6,28 @@ from typing import Any
 from pydantic import BeforeValidator
 
 
-def _list(value: Any) -> Any:
+def as_list(value: Any) -> Any:
+    """Read 1, 2, 3 or 1..2 as a list."""
     if isinstance(value, str):
         return [part.strip() for part in re.split(r"[,，、]|\.\.|(?<=\d)\s+(?=[-\d])", value) if part.strip()]
     return [value] if isinstance(value, int | float) else value.tolist() if hasattr(value, "tolist") else value
 
 
-def _entries(value: Any, between: str, within: str, form: str) -> Any:
+def by_name(value: Any, between: str = "[;；\n]") -> Any:
+    """Read `name: value; name: value` as a dictionary."""
     if not isinstance(value, str):
         return {} if value is None else value
-    matches = [
-        re.fullmatch(rf"\s*(.+?)\s*{within}\s*(.+?)\s*", part) for part in re.split(between, value) if part.strip()
-    ]
+    matches = [re.fullmatch(r"\s*(.+?)\s*[:：=]\s*(.+?)\s*", part) for part in re.split(between, value) if part.strip()]
     if not all(matches):
-        raise ValueError(f"Write it as {form}")
+        raise ValueError("Write it as name: value; name: value")
     return {match[1]: match[2] for match in matches if match}
 
 
-TypedList = BeforeValidator(_list)
-"""1, 2, 3 or 1..2"""
-TypedPairs = BeforeValidator(lambda value: _entries(value, "[,，;；\n]", "[=:：]", "a=1, b=2"))
-TypedByName = BeforeValidator(lambda value: _entries(value, "[;；\n]", "[:：=]", "name: values; name: values"))
+def as_pairs(value: Any) -> Any:
+    """Read a=1, b=2 as a dictionary."""
+    return by_name(value, "[,，;；\n]")
+
+
+TypedList = BeforeValidator(as_list)
+TypedPairs = BeforeValidator(as_pairs)
+TypedByName = BeforeValidator(lambda value: by_name(value))

@@ -1,87 +1,86 @@
 """Outer cross-validation, as a plan around any method's plan."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from pydantic import BaseModel, Field, field_validator
+from pydantic import BaseModel
 
 from riskmill.core.encoding import Training
-from riskmill.core.methods import Fit, Method
-from riskmill.core.plans import Plan, seeded, side_by_side
+from riskmill.core.features import Features
+from riskmill.core.folds import assign_folds
+from riskmill.core.methods import Fit, Method, Predictor
+from riskmill.core.plans import Plan, Round, seeded, side_by_side, within
+from riskmill.core.ridge import Ridge
 
-# Places in the job's seed tree that no method uses.
-_SHUFFLE, _FOLD = 1_000_000, 1_000_001
-
-
-class Validation(BaseModel, extra="forbid"):
-    """How to measure the error on rows that the model did not see."""
-
-    folds: int = Field(5, ge=0, le=100, description="Number of folds; 0 turns validation off.")
-    group: str | None = Field(None, description="Rows that share this column's value stay in one fold.")
-    ordered: bool = Field(False, description="The rows are in time order: folds are blocks, not shuffled.")
-
-    @field_validator("folds")
-    @classmethod
-    def _not_one(cls, folds: int) -> int:
-        if folds == 1:
-            raise ValueError("One fold leaves nothing to train on. Use 2 or more, or 0 for no validation")
-        return folds
+# A place in the job's seed tree that no method uses.
+_FOLD = 1_000_001
+_RIDGE_ROWS = 100_000
 
 
 @dataclass(frozen=True)
 class HeldOut:
-    """Root mean squared errors on held-out rows: of the method, of each size of model, and of the mean."""
+    """What models said of rows that they had not seen.
 
-    folds: int
-    rmse: float
-    rmse_by_size: dict[int, float]
-    baseline_rmse: float
+    Each answer has `prediction`; for grades also `grade`, from 0, and `strangeness` (rows, grades): how
+    badly each grade would suit it.
+    """
 
-
-def assign_folds(training: Training, validation: Validation, groups: pd.Series | None, seed: int) -> np.ndarray:
-    """Return each row's fold. Without `groups` or an order, identical rows stay together."""
-    rows = len(training.y)
-    if groups is not None:
-        group = pd.factorize(groups, use_na_sentinel=False)[0]
-    elif validation.ordered:
-        group = np.arange(rows)
-    else:
-        cells = pd.util.hash_pandas_object(training.frame, index=False).to_numpy()
-        group = pd.factorize(cells ^ (pd.util.hash_array(training.y) >> np.uint64(1)))[0]
-    sizes = np.bincount(group)
-    folds = min(validation.folds, len(sizes))
-    if validation.ordered:
-        return (np.arange(len(sizes)) * folds // len(sizes))[group]
-    # Dealing the shuffled groups out from the largest keeps the folds about equal.
-    order = seeded(seed, _SHUFFLE).permutation(len(sizes))
-    order = order[np.argsort(-sizes[order], kind="stable")]
-    return (np.argsort(order) % folds)[group]
+    folds: np.ndarray
+    answers: dict[str, np.ndarray]
+    by_size: dict[int, dict[str, np.ndarray]]
+    baselines: dict[str, np.ndarray]
 
 
 def cross_validate(
-    method: Method[Any], training: Training, settings: BaseModel, seed: int, fold_of: np.ndarray
+    method: Method[Any], training: Training, settings: BaseModel, seed: int
 ) -> Plan[tuple[Fit, HeldOut]]:
-    """Fit on all rows and, side by side, once without each fold. Encoding is learned anew in each."""
+    """Fit on all rows and, side by side, once without each fold. Every choice is made anew in each."""
+    fold_of = assign_folds(training, training.folds, seed)
     folds = range(fold_of.max() + 1)
     parts = [training.take(np.flatnonzero(fold_of != fold)) for fold in folds]
     seeds = seeded(seed, _FOLD).integers(2**32, size=len(parts)).tolist()
-    fit, *fits = yield from side_by_side(
-        [method.fit(rows, settings, own) for rows, own in zip([training, *parts], [seed, *seeds], strict=True)]
-    )
+    fitting = [method.fit(rows, settings, own) for rows, own in zip([training, *parts], [seed, *seeds], strict=True)]
+    fit, *fits = yield from within(side_by_side(fitting), 0, 0.98)
+    sizes = [size for size in fit.sizes if all(size in each.sizes for each in fits)]
 
-    chosen, baseline = np.empty((2, len(training.y)))
-    by_size = {size: np.empty(len(training.y)) for size in fit.sizes if all(size in f.sizes for f in fits)}
-    for fold, part, fitted in zip(folds, parts, fits, strict=True):
-        unseen = fold_of == fold
-        X = part.encoder.encode(training.frame[unseen])
-        chosen[unseen] = fitted.predictor.score(X).prediction
-        baseline[unseen] = part.y.mean()
-        for size, predicted in by_size.items():
-            predicted[unseen] = fitted.sizes[size].score(X).prediction
+    def answer(fold: int) -> list[dict[str, np.ndarray]]:
+        X = parts[fold].encoder.encode(training.frame[fold_of == fold])
+        predictors = [fits[fold].predictor, *(fits[fold].sizes[size] for size in sizes)]
+        return [_baselines(parts[fold], X), *(_answer(each, X, len(training.grades or ())) for each in predictors)]
 
-    def rmse(predicted: np.ndarray) -> float:
-        return float(np.sqrt(np.mean((predicted - training.y) ** 2)))
+    units = [partial(answer, fold) for fold in folds]
+    if training.frame.size < 100_000:
+        (by_fold,) = yield Round([lambda: [unit() for unit in units]], "Validating", 0.98)
+    else:
+        by_fold = yield Round(units, "Validating", 0.98)
+    baselines, answers, *others = (_joined(each, fold_of) for each in zip(*by_fold, strict=True))
+    return fit, HeldOut(fold_of, answers, dict(zip(sizes, others, strict=True)), baselines)
 
-    return fit, HeldOut(len(parts), rmse(chosen), {k: rmse(v) for k, v in by_size.items()}, rmse(baseline))
+
+def _answer(predictor: Predictor, X: np.ndarray, grades: int) -> dict[str, np.ndarray]:
+    scores = predictor.score(X)
+    if not grades or scores.grade is None:
+        return {"prediction": scores.prediction}
+    return {"prediction": scores.prediction, "grade": scores.grade, "strangeness": scores.strangeness(grades)}
+
+
+def _baselines(part: Training, X: np.ndarray) -> dict[str, np.ndarray]:
+    """Answer with the mean, the commonest grade and a ridge regression."""
+    rows = np.unique(np.linspace(0, len(part.y) - 1, min(len(part.y), _RIDGE_ROWS)).astype(int))
+    known = part.encoder.encode(part.frame.iloc[rows])
+    features = Features.learn(part.encoder, known)
+    commonest = np.bincount(part.y.astype(int)).argmax() - 1 if part.grades else 0
+    return {
+        "mean": np.full(len(X), part.y.mean()),
+        "majority": np.full(len(X), commonest),
+        "ridge": Ridge.fit(features.transform(known), part.y[rows]).predict(features.transform(X)),
+    }
+
+
+def _joined(parts: Sequence[dict[str, np.ndarray]], fold_of: np.ndarray) -> dict[str, np.ndarray]:
+    """Put the folds' answers back in the rows' order."""
+    back = np.argsort(np.argsort(fold_of, kind="stable"))
+    return {name: np.concatenate([part[name] for part in parts])[back] for name in parts[0]}

@@ -12,16 +12,17 @@ class Replay:
 
     def __init__(self, job: Job, outputs: Callable[[int], list[bytes]]) -> None:
         self._plan, self._outputs = job.plan(), outputs
-        self._reached = 0
-        self._current: Round | Outcome = next(self._plan)
+        self._reached, self._current = 0, self._send(None)
 
     def at(self, round_: int) -> Round | Outcome:
         """Return the round of that number, or the outcome if the plan ends there."""
         while self._reached < round_:
-            outputs = [unpack(output) for output in self._outputs(self._reached)]
-            try:
-                self._current = self._plan.send(outputs)
-            except StopIteration as end:
-                self._current = end.value
+            self._current = self._send([unpack(output) for output in self._outputs(self._reached)])
             self._reached += 1
         return self._current
+
+    def _send(self, outputs: list[object] | None) -> Round | Outcome:
+        try:
+            return self._plan.send(outputs)
+        except StopIteration as end:
+            return end.value

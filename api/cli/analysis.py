@@ -86,7 +86,16 @@ def _finish(files: Mapping[str, bytes], out: Path) -> None:
         (out / name).parent.mkdir(parents=True, exist_ok=True)
         (out / name).write_bytes(content)
     result = json.loads(files["result.json"])
-    click.echo("\n".join([*result["summary"], *result["notices"], f"The report is {out / 'report.html'}"]))
+    click.echo(
+        "\n".join(
+            [
+                *result["summary"],
+                *filter(None, [result["verdict"]]),
+                *result["notices"],
+                f"The report is {out / 'report.html'}",
+            ]
+        )
+    )
 
 
 COMMANDS = [inspect, run, submit, predict]

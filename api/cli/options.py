@@ -44,7 +44,7 @@ job_options = with_options(
     click.option("--param", metavar="KEY=VALUE", multiple=True, help="A setting; VALUE is JSON or a bare word."),
     click.option("--folds", type=int, default=5, show_default=True, help="0 turns validation off."),
     click.option("--group", metavar="COL", help="Rows that share its value stay in one fold."),
-    click.option("--ordered", is_flag=True, help="The rows are in time order: validate in blocks."),
+    click.option("--ordered/--shuffled", default=None, help="Validate in blocks, as for rows in time order, or not."),
     click.option("--seed", type=int, default=0, show_default=True),
 )
 

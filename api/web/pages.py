@@ -8,10 +8,10 @@ from riskmill.api.web import forms
 from riskmill.api.web.context import service
 from riskmill.core import methods
 from riskmill.core.errors import InputError
+from riskmill.core.folds import Validation
 from riskmill.core.report import html
 from riskmill.core.result import Chart
 from riskmill.core.tables import Reading
-from riskmill.core.validation import Validation
 from riskmill.tracking.schema import State
 
 JOBS_PER_PAGE = 50
@@ -34,9 +34,9 @@ def home() -> ResponseReturnValue:
     return render_template("home.html", methods=methods.every(), fields=_READING, error=error), 422 if error else 200
 
 
-@blueprint.post("/examples/<method>/<key>")
-def example(method: str, key: str) -> ResponseReturnValue:
-    return redirect(url_for(".new_job", dataset_id=service().upload_example(method, key), method=method), 303)
+@blueprint.post("/examples/<method>")
+def example(method: str) -> ResponseReturnValue:
+    return redirect(url_for(".job", job_id=service().submit(*service().upload_example(method)).id), 303)
 
 
 @blueprint.route("/tables/<dataset_id>", methods=["GET", "POST"])

@@ -55,7 +55,7 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
     size = front.elbow(errors) if errors else min(found.bases)
     chosen = found.bases[size]
     target = training.target or Target(name="risk", grades=chosen.grades or None)
-    return Fit(chosen, target, partial(describe, training, found, errors, size), found.bases)
+    return Fit(chosen, target, partial(describe, training, found, errors, size), found.bases, settings.train)
 
 
 def _error(base: RuleBase, X: np.ndarray, training: Training) -> float:
@@ -67,19 +67,26 @@ def _error(base: RuleBase, X: np.ndarray, training: Training) -> float:
 
 
 def _columns(settings: Settings) -> list[str] | None:
-    return settings.rule_base and list(map(name_in_label, spreadsheet.indicator_names(settings.rule_base)))  # type: ignore[return-value]
+    if settings.rule_base is None:
+        return None
+    return [name_in_label(label) for label in spreadsheet.indicator_names(settings.rule_base)]
 
 
 METHOD = Method(
     name="brb",
     title="Belief rule base",
+    task="Learn readable rules",
+    about="Finds a few IF-THEN rules with degrees of belief, or starts from an expert's, and holds clear trends so "
+    "that a worse reading never gets a safer answer.",
+    source="Xu et al., Acta Automatica Sinica, doi 10.16383/j.aas.c190580; evidential reasoning after Yang and Xu 2002.",
     settings=Settings,
     predictor=RuleBase,
     check=check,
     seconds=lambda training, settings: _search(settings).seconds(training, settings),
     plan=plan,
-    examples={"pipeline": Example("Pipeline leaks (synthetic)", examples.pipeline)},
+    example=Example("Pipeline leaks", examples.pipeline, {"target": "leak_size", "params": {"effort": "quick"}}),
     needs_target=lambda settings: settings.train,
     columns=_columns,
+    suits=lambda training: training.frame.shape[1] <= 30,
     size_name="n_rules",
 )

@@ -10,7 +10,7 @@ import pandas as pd
 from pydantic import BeforeValidator, ConfigDict, NonNegativeFloat, PositiveFloat, model_validator
 
 from riskmill.core.brb import inference
-from riskmill.core.encoding import Encoder, Indicator, Target
+from riskmill.core.encoding import Encoder, Indicator, Target, plain_numbers
 from riskmill.core.errors import InputError, listing
 from riskmill.core.methods import Predictor, Scores
 from riskmill.core.tables.cells import read_cells
@@ -172,10 +172,17 @@ class RuleBase(Predictor):
     def score(self, X: np.ndarray) -> Scores:
         found = self.infer(X)
         shared = found.beliefs + found.ignorance[:, None] / len(self.utilities) if self.grades else None
-        references, numbers = np.array(self.references), _split_readings(X)[0].T
+        references, numbers = np.array(self.references), plain_numbers(X)
         flags = {"no rule fires": found.ignorance == 1}
         beyond = (numbers < references.min(axis=0)) | (numbers > references.max(axis=0))
-        return Scores(found.prediction, found.low, found.high, shared, flags, beyond)
+        return Scores(
+            found.prediction,
+            grade=None if shared is None else shared.argmax(axis=1),
+            probabilities=shared,
+            interval=(found.low, found.high),
+            flags=flags,
+            beyond=beyond,
+        )
 
     def explain(self, X: np.ndarray, encoder: Encoder, target: Target) -> list[dict[str, Any]]:
         found, shares, grades = self.infer(X), self.activation(X), self.grade_names()
@@ -235,7 +242,7 @@ class RuleBase(Predictor):
         exponents = np.array(self.attribute_weights) / max(self.attribute_weights)
         weights, conjunctive = np.array(self.weights), self.connective == "and"
 
-        numbers, uncertain = _split_readings(X)
+        numbers = _by_indicator(X)
         trust = np.empty(numbers.shape)
         trust[:] = np.broadcast_to(confidence, X.shape).T
         trust[np.isnan(numbers)] = 0
@@ -245,7 +252,7 @@ class RuleBase(Predictor):
             for m, (levels, _) in enumerate(columns):
                 own, trusted = degrees[starts[m] : starts[m + 1]], trust[m, rows]
                 inference.match(levels, numbers[m, rows], trusted, own)
-                if uncertain:
+                if X.dtype == object:
                     stated = np.broadcast_to(confidence, X.shape)[rows, m]
                     for row, cell in enumerate(X[rows, m]):
                         if isinstance(cell, Mapping):
@@ -280,12 +287,9 @@ class RuleBase(Predictor):
         return shares / max(shares.sum(), 1)
 
 
-def _split_readings(X: np.ndarray) -> tuple[np.ndarray, bool]:
-    """Return the readings as numbers (indicators, rows), NaN for an uncertain one, and whether there is one."""
-    uncertain = X.dtype == object and any(isinstance(cell, Mapping) for cell in X.flat)
-    if uncertain:
-        X = np.array([[None if isinstance(cell, Mapping) else cell for cell in row] for row in X], object)
-    numbers = np.require(X.T, float, ["C", "W"])
+def _by_indicator(X: np.ndarray) -> np.ndarray:
+    """Return the readings as numbers (indicators, rows), NaN for an uncertain one."""
+    numbers = np.require(plain_numbers(X).T, float, ["C", "W"])
     if np.isinf(numbers).any():
         raise InputError(f"Row {np.isinf(numbers).any(axis=0).argmax()} has an infinite reading.")
-    return numbers, uncertain
+    return numbers

@@ -9,7 +9,7 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from riskmill.core.result import Chart
+from riskmill.core.result import Chart, Series
 
 _STYLES: dict[str, dict[str, Any]] = {
     "line": {"marker": "o", "color": "#1f5fa8"},
@@ -46,15 +46,31 @@ def draw(chart: Chart, file_format: str = "svg") -> bytes:
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(figsize=(5.6, 3.6), layout="constrained")
         axes = figure.subplots()
-        lines = {s.name: axes.plot(s.x, s.y, **_STYLES[s.style])[0] for s in chart.series}
+        lines = {series.name: _plot(axes, series, chart) for series in chart.series}
+        if chart.z_label:
+            figure.colorbar(axes.collections[0], label=chart.z_label)
+        if chart.logarithmic:
+            axes.set(xscale="log", yscale="log")
+            for axis in (axes.xaxis, axes.yaxis):
+                axis.set(major_formatter="{x:g}", minor_formatter="")
         axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
         axes.update_datalim([(chart.series[0].x[0], y) for y in chart.y_range or ()])
         axes.margins(0.06)
         if chart.x_names:
             axes.set_xticks(range(len(chart.x_names)), chart.x_names, rotation=45 * (len(chart.x_names) > 5))
-        elif all(x.is_integer() for series in chart.series for x in series.x):
+        elif not chart.logarithmic and all(x.is_integer() for series in chart.series for x in series.x):
             axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         if len(lines) > 1:
             axes.legend(list(lines.values()), list(lines), fontsize="small")
         figure.savefig(picture, format=file_format, dpi=150, metadata={"Date": None})
     return picture.getvalue()
+
+
+def _plot(axes: Any, series: Series, chart: Chart) -> Any:
+    if series.style == "bars":
+        return axes.bar(series.x, series.y, color=_STYLES["line"]["color"])
+    if series.z is None:
+        return axes.plot(series.x, series.y, **_STYLES[series.style])[0]
+    every = [z for each in chart.series for z in each.z or ()]
+    size = 160 if series.style == "cells" else 14
+    return axes.scatter(series.x, series.y, size, series.z, "s", "viridis_r", vmin=min(every), vmax=max(every))

@@ -40,6 +40,6 @@ CellsSetting = Annotated[
 """A setting that holds a grid. Mark its field with `from_file`, so that forms and commands take a file for it."""
 
 
-def from_file(sheet: str | None = None, **more: Any) -> dict[str, Any]:
+def from_file(sheet: str | None = None) -> dict[str, Any]:
     """Return the schema's mark for a setting that may be read from a file, preferably from `sheet`."""
-    return {"x-file": {"sheet": sheet}, **more}
+    return {"x-file": {"sheet": sheet}}

@@ -1,3 +1,6 @@
+from functools import partial
+
+import jobs
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,9 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from riskmill.core import BRBRegressor, InputError, RuleBase, plans, read_table
+from riskmill.core import BRBRegressor, InputError, RuleBase, read_table
 from riskmill.core.brb.refine import Goal, Refiner
-from riskmill.core.jobs import Job, JobSpec
 from riskmill.core.report import spreadsheets
 from riskmill.core.tables import read
 from riskmill.core.tables.cells import read_cells
@@ -27,8 +29,7 @@ rule,weight,depth,load,belief in 低,belief in 高
 """
 
 
-def run(table, **fields):
-    return plans.run(Job(read(table.encode()), JobSpec(method="brb", validation={"folds": 0}, **fields)).plan())
+run = partial(jobs.run, "brb")
 
 
 @pytest.fixture(scope="module")

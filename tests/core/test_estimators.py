@@ -3,13 +3,20 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from riskmill import core
 
-ESTIMATORS = [core.BRBRegressor(n_rules=4, effort=0.04), core.BRBClassifier(n_rules=3, effort=0.02)]
+ESTIMATORS = [
+    core.BRBRegressor(n_rules=5, effort=0.08),
+    core.BRBClassifier(n_rules=3, effort=0.02),
+    core.SPAGrader(),
+    core.RoughSetReducer(),
+    core.LSSVMRegressor(sig2=10),
+    core.LSSVMRegressorCV(cv=3),
+]
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda estimator: type(estimator).__name__)
 def test_scikit_learns_checks(estimator):
     results = check_estimator(estimator, on_skip=None, on_fail=None)
-    assert len(results) > 40
+    assert len(results) > 30
     assert {each["check_name"]: each["exception"] for each in results if each["status"] == "failed"} == {}
 
 

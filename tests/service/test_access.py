@@ -35,7 +35,7 @@ def test_the_cookie_alone_changes_nothing(stranger):
     token = re.search(
         r'name="csrf_token" value="([^"]+)"', stranger.get("/sign-in?token=secret", follow_redirects=True).text
     )[1]
-    example = "/examples/brb/pipeline"
+    example = "/examples/brb"
     assert stranger.post(example).status_code == 400
     assert stranger.post("/api/v1/jobs/x/cancel").status_code == 400
     assert (

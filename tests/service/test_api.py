@@ -68,7 +68,7 @@ def test_each_point_of_the_front_is_a_model_with_its_own_error(bench, done, leak
     for point in bench.http.get(f"{done}/result").json["front"]:
         choice = f"?n_rules={point['n_rules']}"
         model = Model(**bench.http.get(f"{done}/model.json{choice}").json)
-        assert (model.predictor.n_rules, model.cv_rmse) == (point["n_rules"], point["cv_rmse"])
+        assert (model.predictor.n_rules, model.trust.cv_rmse) == (point["n_rules"], point["cv_rmse"])
         reply = bench.http.post(f"{done}/predict{choice}", json={"rows": rows.to_dict("records")})
         predicted = pd.DataFrame(reply.json["predictions"])["prediction"]
         assert ((predicted - rows["leak_size"]) ** 2).mean() == pytest.approx(point["mse"])
@@ -126,6 +126,6 @@ def test_rows_without_a_target_are_scored_and_gaps_flagged(bench, tmp_path):
     (tmp_path / "t.csv").write_text("\n".join(["name,x,level,y", *rows, "new,6,高,？"]))
     job = bench.finish(bench.submit(tmp_path / "t.csv", target="y", **QUICK).json["id"])
     sheets = {sheet.key: sheet for sheet in bench.service.result(job.id).tables}
-    assert [row[:2] for row in sheets["scored"].rows] == [[22, "new"]]
+    assert [row[:3] for row in sheets["scored"].rows] == [[22, 1, "new"]]
     assert len(sheets["rows"].rows) == 20
-    assert [(row[1], row[-1]) for row in sheets["rows"].rows if row[-1]] == [("P3", "x is missing")]
+    assert [(row[2], row[-1]) for row in sheets["rows"].rows if row[-1]] == [("P3", "x is missing")]

@@ -33,8 +33,7 @@ def test_from_upload_to_the_front(page, leaks):
 
 
 def test_an_example_can_be_started_and_cancelled(page):
-    page.get_by_role("button", name="Pipeline leaks").click()
-    page.get_by_role("button", name="Run").click()
+    page.get_by_role("button", name="Learn readable rules").click()
     page.get_by_role("button", name="Cancel").click()
     page.get_by_role("link", name="Jobs").click()
     expect(page.get_by_role("row").nth(1)).to_contain_text("cancelled")

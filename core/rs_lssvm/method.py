@@ -1,0 +1,80 @@
+"""The `rs-lssvm` method, as the registry sees it."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from riskmill.core.encoding import Target, Training
+from riskmill.core.errors import InputError
+from riskmill.core.methods import Example, Fit, Method
+from riskmill.core.plans import Plan
+from riskmill.core.result import Result
+from riskmill.core.rs_lssvm import pipeline, search
+from riskmill.core.rs_lssvm.describe import describe
+from riskmill.core.rs_lssvm.settings import Settings
+from riskmill.core.spa import examples
+from riskmill.core.spa.describe import add_scheme
+from riskmill.core.spa.scheme import scheme_for
+from riskmill.core.spa.settings import Grading
+
+SPA_GRADE = "SPA grade"
+
+
+def label(training: Training, settings: Settings) -> Training:
+    """Grade the rows by set pair analysis, as the paper does when there is no target."""
+    grader = scheme_for(training, settings).grader
+    return replace(training, y=grader.score(training.X).prediction, target=Target(name=SPA_GRADE, grades=grader.grades))
+
+
+def _graded_by_spa(training: Training) -> bool:
+    return training.target_name == SPA_GRADE
+
+
+def check(training: Training, settings: Settings) -> None:
+    given = settings.model_dump(include=set(Grading.model_fields) - {"preset"}, exclude_defaults=True)
+    if given and not _graded_by_spa(training):
+        name = next(iter(given))
+        raise InputError(
+            f"'{name}' is for grading by set pair analysis. Leave out either it or the target.", f"params.{name}"
+        )
+
+
+def seconds(training: Training, settings: Settings) -> float:
+    widths = len(settings.sig2s or range(search.GRID)) + settings.refine * search.GRID
+    each = search.width_seconds(len(training.y), pipeline.landmark_count(training, settings))
+    return (1 + (settings.reduce != "never")) * widths * each + training.frame.size * 2e-6
+
+
+def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
+    trained = yield from pipeline.plan(training, settings, seed)
+    assert training.target
+    return Fit(trained.predictor, training.target, partial(_describe, training, settings, trained))
+
+
+def _describe(training: Training, settings: Settings, trained: pipeline.Trained) -> Result:
+    result = describe(training, settings, trained)
+    if _graded_by_spa(training):
+        unlabelled = replace(training, y=np.full(len(training.y), np.nan), target=None)
+        add_scheme(result, scheme_for(unlabelled, settings), settings)
+    return result
+
+
+METHOD = Method(
+    name="rs-lssvm",
+    title="Rough sets and LS-SVM",
+    task="Find the indicators that matter",
+    about="Drops the indicators that add nothing, then fits a smooth kernel model. Its target is a column, or grades "
+    "from expert scores.",
+    source="Huang, Gan, Qu and Dong, on equipment-development risk by rough-set reduction and LS-SVM; "
+    "An, Liu and Venkatesh 2007.",
+    settings=Settings,
+    predictor=pipeline.Lssvm,
+    check=check,
+    seconds=seconds,
+    plan=plan,
+    example=Example("Equipment development", examples.equipment, examples.JOB),
+    needs_target=lambda settings: not settings.boundaries and settings.preset != "paper",
+    label=label,
+    takes_directions=False,
+)

@@ -1,0 +1,41 @@
+"""The settings of the `rs-lssvm` method."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+from riskmill.core.rs_lssvm.search import LANDMARKS, LARGEST_C, MOST_EXACT_ROWS
+from riskmill.core.spa.settings import Grading
+from riskmill.core.typed import TypedList
+
+
+class GridSettings(BaseModel, extra="forbid", allow_inf_nan=False):
+    """The coarse grid, and whether a fine one follows."""
+
+    Cs: Annotated[list[Annotated[float, Field(gt=0, le=LARGEST_C)]] | None, TypedList] = Field(
+        None, min_length=1, max_length=100, title="Values of C", description="By default 10 from 0.1 to 10,000."
+    )
+    sig2s: Annotated[list[Annotated[float, Field(gt=0)]] | None, TypedList] = Field(
+        None,
+        min_length=1,
+        max_length=100,
+        title="Kernel widths",
+        description="By default 10 from 0.03 to 100 times the number of inputs.",
+    )
+    refine: bool = Field(True, description="Search a fine grid around the best coarse point.")
+
+
+class Settings(Grading, GridSettings, title="RsLssvmSettings"):
+    """Settings of a rough-set and LS-SVM job. Those of set pair analysis apply if no target is given."""
+
+    reduce: Literal["auto", "always", "never"] = Field(
+        "auto", description="auto: use the reduct only if its validated error is no worse. The paper always uses it."
+    )
+    discretise: Literal["equal_width", "mdlp"] = Field(
+        "equal_width", description="How numbers are cut for the reduction."
+    )
+    bins: int = Field(5, ge=2, le=100, description="Bins of equal width.")
+    cv: int = Field(10, ge=2, le=100, title="Search folds", description="Folds of the grid search.")
+    landmarks: int = Field(
+        LANDMARKS, ge=10, le=2_000, description=f"The size of the Nystrom model, used above {MOST_EXACT_ROWS:,} rows."
+    )

@@ -1,0 +1,1 @@
+"""Set pair analysis: grades from boundaries and weights, with no training data."""

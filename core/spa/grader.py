@@ -1,0 +1,93 @@
+"""Connection degrees and grades."""
+
+from typing import Literal
+
+import numpy as np
+
+from riskmill.core.errors import InputError
+from riskmill.core.methods import Predictor, Scores
+
+TIED = 1e-12
+
+
+class Grader(Predictor):
+    """Grades rows by their weighted connection degree with each grade.
+
+    `boundaries` (indicators, grades + 1) run from the safest end to the riskiest.
+    """
+
+    indicators: list[str]
+    boundaries: list[list[float]]
+    weights: list[float]
+    grades: list[str]
+    rule: Literal["maximum", "confidence"]
+    confidence: float
+    ties: Literal["lower", "higher"]
+    clip: bool
+
+    def positions(self, X: np.ndarray) -> np.ndarray:
+        """Place each score on the scale of grades: grade j, from 1, spans j - 1 to j."""
+        positions = np.empty(X.shape, order="F")
+        for column, ends in enumerate(self.boundaries):
+            sign = np.sign(ends[-1] - ends[0])
+            positions[:, column] = np.interp(sign * X[:, column], sign * np.array(ends), np.arange(len(ends)))
+        return positions
+
+    def beyond(self, X: np.ndarray) -> np.ndarray:
+        """Mark the scores that lie outside their boundaries."""
+        return (np.min(self.boundaries, axis=1) > X) | (np.max(self.boundaries, axis=1) < X)
+
+    def refusal(self, column: int, value: float, place: str) -> InputError:
+        ends = self.boundaries[column]
+        return InputError(
+            f"{place}: {value:g} is outside the boundaries of '{self.indicators[column]}', "
+            f"{ends[0]:g} to {ends[-1]:g}. Correct the cell, widen the boundaries, or set clip.",
+            "params.boundaries",
+        )
+
+    def degrees(self, position: np.ndarray) -> np.ndarray:
+        """Return one indicator's degrees (grades, rows): 1 within a grade, falling to -1 across its neighbours."""
+        distance = np.abs(position - (np.arange(len(self.grades)) + 0.5)[:, None])
+        return np.nan_to_num(np.clip(2 - 2 * distance, -1, 1), copy=False)
+
+    def sums(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the weighted sums of the degrees (grades, rows), and of the weights of the scores present."""
+        sums, present = np.zeros((len(self.grades), len(positions))), np.zeros(len(positions))
+        for start in range(0, len(positions), 4096):
+            rows = slice(start, start + 4096)
+            for weight, position in zip(self.weights, positions[rows].T, strict=True):
+                sums[:, rows] += weight * self.degrees(position)
+                present[rows] += weight * ~np.isnan(position)
+        return sums, present
+
+    def choose(self, sums: np.ndarray, present: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return each row's grade from 0, whether it is tied, and its totals. With no score it gets the middle."""
+        totals = sums / np.where(present > 0, present, 1)
+        best = totals >= totals.max(axis=0) - TIED
+        if self.rule == "confidence":
+            grade = ((totals + 1).cumsum(axis=0) / (totals + 1).sum(axis=0) >= self.confidence - TIED).argmax(axis=0)
+        else:
+            grade = best.argmax(axis=0) if self.ties == "lower" else len(best) - 1 - best[::-1].argmax(axis=0)
+        tied = (best.sum(axis=0) > 1) & (present > 0) & (self.rule == "maximum")
+        return np.where(present > 0, grade, len(best) // 2), tied, totals
+
+    def score(self, X: np.ndarray) -> Scores:
+        beyond = self.beyond(X)
+        if not self.clip and beyond.any():
+            row, column = np.argwhere(beyond)[0]
+            raise self.refusal(column, X[row, column], f"Row {row + 1} of those to score")
+        sums, present = self.sums(self.positions(X))
+        grade, tied, totals = self.choose(sums, present)
+        shares = (totals + 1) / sum(totals + 1)
+        return Scores(
+            grade + 1.0,
+            grade=grade,
+            score=np.add.reduce([number * share for number, share in enumerate(shares, 1)]),
+            columns={f"degree {name}": total for name, total in zip(self.grades, totals, strict=True)},
+            flags={f"tied grades; the {self.ties} was taken": tied, "no score to grade by": present == 0},
+            beyond=beyond,
+        )
+
+    def effects(self, X: np.ndarray, typical: np.ndarray) -> np.ndarray:
+        """Return each score's weighted distance, in grades, from the middle of the scale."""
+        return np.nan_to_num(self.positions(X) - len(self.grades) / 2) * self.weights

@@ -1,0 +1,19 @@
+"""Running a job in this process."""
+
+import pandas as pd
+
+from riskmill.core import plans
+from riskmill.core.jobs import Job, JobSpec
+from riskmill.core.tables import Reading, read
+
+
+def job_for(method, table, reading=None, folds=0, **fields):
+    """Prepare a job on a data frame, a path or CSV text."""
+    text = table.to_csv(index=False) if isinstance(table, pd.DataFrame) else table
+    content = text.encode() if isinstance(text, str) else text.read_bytes()
+    spec = JobSpec(**{"method": method, "validation": {"folds": folds}} | fields)
+    return Job(read(content, Reading(**reading or {})), spec)
+
+
+def run(method, table, **options):
+    return plans.run(job_for(method, table, **options).plan(), threads=2)
