@@ -168,6 +168,11 @@ class Training:
         """The encoded indicators, with gaps as NaN."""
         return self.encoder.encode(self.frame)
 
+    def sample(self, most: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Return `X` and `y` of all rows, or of `most` drawn at random."""
+        rows = rng.choice(len(self.y), most, replace=False) if len(self.y) > most else slice(None)
+        return self.encoder.encode(self.frame.iloc[rows]), self.y[rows]
+
     def take(self, rows: np.ndarray, same_encoding: bool = False) -> "Training":
         """Return some of the rows as a training set of their own."""
         groups = None if self.groups is None else self.groups[rows]

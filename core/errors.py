@@ -25,6 +25,11 @@ class InputError(RiskmillError, ValueError):
         self.field = field
 
 
+def reason_for(error: Exception) -> str:
+    """Word any exception for the user."""
+    return str(error) if isinstance(error, RiskmillError) else f"{type(error).__name__}: {error}"
+
+
 def listing(names: Iterable[object], most: int = 12) -> str:
     """Quote and join names, cutting a long list short."""
     quoted = [f"'{name}'" for name in names]

@@ -22,8 +22,12 @@ REGISTRY = {
     "brb": "riskmill.core.brb.method",
     "spa": "riskmill.core.spa.method",
     "rs-lssvm": "riskmill.core.rs_lssvm.method",
+    "projection-pursuit": "riskmill.core.projection_pursuit.method",
+    "early-warning": "riskmill.core.early_warning.method",
+    "pca-ann": "riskmill.core.pca_ann.method",
+    "compare": "riskmill.core.compare.method",
 }
-REFERENCES: dict[str, str] = {}
+REFERENCES = {"ridge": "riskmill.core.compare.ridge", "forest": "riskmill.core.compare.forest"}
 """Yardsticks that `compare` runs. They are not jobs of their own, but a model may be one of them."""
 
 S = TypeVar("S", bound=BaseModel)
@@ -71,6 +75,12 @@ class Scores:
 def nearest_grade(values: np.ndarray, grades: int) -> np.ndarray:
     """Map values to grades from 0, by unit intervals around 1, 2, 3 that are closed on the right."""
     return np.clip(np.ceil(values - 0.5), 1, grades).astype(int) - 1
+
+
+def numerals(count: int) -> list[str]:
+    """Name up to 20 grades I, II, III and so on."""
+    units = ["", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX"]
+    return ["X" * (number // 10) + units[number % 10] for number in range(1, count + 1)]
 
 
 class Predictor(BaseModel):

@@ -4,6 +4,7 @@ import numpy as np
 
 from riskmill.core.encoding import Training
 from riskmill.core.model import Model
+from riskmill.core.plans import seeded
 from riskmill.core.result import Chart, Series
 
 MOST_CHARTS, MOST_INDICATORS, ROWS, STEPS = 6, 120, 30, 31
@@ -11,8 +12,7 @@ MOST_CHARTS, MOST_INDICATORS, ROWS, STEPS = 6, 120, 30, 31
 
 def response_charts(model: Model, training: Training) -> list[Chart]:
     """Chart the mean prediction of some rows as one indicator sweeps its range, for those that matter most."""
-    some = training.frame.iloc[np.unique(np.linspace(0, len(training.y) - 1, ROWS).astype(int))]
-    rows = model.encoder.fill(model.encoder.encode(some))
+    rows = model.encoder.fill(training.sample(ROWS, seeded(0))[0])
     charts = []
     for column, indicator in enumerate(model.encoder.indicators[:MOST_INDICATORS]):
         names = indicator.categories

@@ -54,6 +54,15 @@ class Sheet(BaseModel):
     detail: bool = Field(False, description="For the workbook; pages fold it away.")
 
 
+class Child(BaseModel):
+    """One of the methods that a job compared."""
+
+    name: str
+    params: dict[str, Any] = {}
+    metrics: dict[str, float] = {}
+    error: str | None = None
+
+
 class Result(BaseModel):
     """What a job found."""
 
@@ -68,6 +77,7 @@ class Result(BaseModel):
     charts: list[Chart] = []
     tables: list[Sheet] = []
     history: dict[str, list[tuple[int, float]]] = Field({}, description="(step, value) during the search.")
+    children: list[Child] = []
     provenance: dict[str, Any] = Field({}, description="All that is needed to repeat the job.")
 
 

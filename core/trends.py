@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from riskmill.core.encoding import Training
+from riskmill.core.encoding import Indicator, Training
+from riskmill.core.errors import InputError, listing
 
 MOST_ROWS = 20_000
 CONTRARY_SHARE = 0.02
@@ -19,14 +20,11 @@ def clear_trends(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     A trend must be clear with the other indicators allowed for, or strong by itself and not contradicted
     by them, and the target must not turn back along the way. The rows that fit worst are set aside first.
     """
-    sample = np.unique(np.linspace(0, len(y) - 1, MOST_ROWS).astype(int))
-    X, y = X[sample], y[sample]
     worst = int(CONTRARY_SHARE * len(y) + 0.5)
     kept = np.argsort(np.abs(_additive_fit(X, y)[1]), kind="stable")[: len(y) - worst]
     X, y = X[kept], y[kept]
     effects, residuals, partial_t = _additive_fit(X, y)
-    correlation = _standard_ranks(y) @ _standard_ranks(X) / len(y)
-    alone_t = correlation * np.sqrt(max(len(y) - 2, 0) / np.maximum(1 - correlation**2, 1e-9))
+    correlation, alone_t = _alone(X, y)
 
     trends = np.zeros(X.shape[1], int)
     for m, (partial, alone) in enumerate(zip(partial_t, alone_t, strict=True)):
@@ -36,6 +34,40 @@ def clear_trends(X: np.ndarray, y: np.ndarray) -> np.ndarray:
         if (clear or strong) and not _turns_back(X[:, m], sign * (effects[:, m] + residuals)):
             trends[m] = sign
     return trends
+
+
+def require_directions(training: Training) -> None:
+    """Refuse rows that have neither a target nor a direction for each indicator."""
+    if training.target:
+        return
+    indicators = training.encoder.indicators
+    if unordered := [each.name for each in indicators if not each.ordered]:
+        raise InputError(
+            f"The categories of {listing(unordered)} have no order. Give it, or leave them out.", "indicators"
+        )
+    if unknown := [each.name for each in indicators if not each.trend]:
+        raise InputError(
+            f"Without a target, rows cannot show which way risk runs. Say where {listing(unknown, 6)} "
+            "is riskiest: higher, lower, near a value or away from one. One word may stand for all.",
+            "directions",
+        )
+
+
+def risk_signs(indicators: list[Indicator], X: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Return 1 or -1 for each column of `X`, which has no gaps: its stated trend, or else the likelier one."""
+    stated = np.array([each.trend or 0 for each in indicators])
+    if stated.all():
+        return stated
+    X, y = X[:MOST_ROWS], y[:MOST_ROWS]
+    # An indicator's slope beside the others decides where it is clear; where they overlap, its own does.
+    partial, alone = _additive_fit(X, y)[2], _alone(X, y)[1]
+    return np.where(stated, stated, np.where(np.where(np.abs(partial) > 2, partial, alone + partial) < 0, -1, 1))
+
+
+def _alone(X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each column's rank correlation with the target, and its t."""
+    correlation = _standard_ranks(y) @ _standard_ranks(X) / len(y)
+    return correlation, correlation * np.sqrt(max(len(y) - 2, 0) / np.maximum(1 - correlation**2, 1e-9))
 
 
 def in_time_order(training: Training) -> bool:

@@ -69,14 +69,13 @@ def _answer(predictor: Predictor, X: np.ndarray, grades: int) -> dict[str, np.nd
 
 def _baselines(part: Training, X: np.ndarray) -> dict[str, np.ndarray]:
     """Answer with the mean, the commonest grade and a ridge regression."""
-    rows = np.unique(np.linspace(0, len(part.y) - 1, min(len(part.y), _RIDGE_ROWS)).astype(int))
-    known = part.encoder.encode(part.frame.iloc[rows])
+    known, y = part.sample(_RIDGE_ROWS, seeded(0))
     features = Features.learn(part.encoder, known)
     commonest = np.bincount(part.y.astype(int)).argmax() - 1 if part.grades else 0
     return {
         "mean": np.full(len(X), part.y.mean()),
         "majority": np.full(len(X), commonest),
-        "ridge": Ridge.fit(features.transform(known), part.y[rows]).predict(features.transform(X)),
+        "ridge": Ridge.fit(features.transform(known), y).predict(features.transform(X)),
     }
 
 

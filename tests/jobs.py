@@ -17,3 +17,9 @@ def job_for(method, table, reading=None, folds=0, **fields):
 
 def run(method, table, **options):
     return plans.run(job_for(method, table, **options).plan(), threads=2)
+
+
+def sheet(outcome, key):
+    """Return a table of a job's result as a data frame."""
+    found = next(each for each in outcome.result.tables if each.key == key)
+    return pd.DataFrame(found.rows, columns=found.columns)

@@ -11,7 +11,7 @@ from functools import partial
 
 from sqlalchemy.exc import OperationalError
 
-from riskmill.core.errors import InputError
+from riskmill.core.errors import reason_for
 from riskmill.core.jobs import Job, JobSpec
 from riskmill.core.plans import Round, one_blas_thread, pack
 from riskmill.tracking.leases import Claim, LeaseLost, Leases
@@ -56,9 +56,8 @@ class Worker:
             log.warning("job %s: the database is away, so the unit will be run again: %s", claim.job_id, error.orig)
         except Exception as error:
             log.exception("job %s failed", claim.job_id)
-            reason = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
             with suppress(LeaseLost):
-                self.leases.fail(claim, reason)
+                self.leases.fail(claim, reason_for(error))
         self._replays.pop(claim.job_id, None)
         return False
 

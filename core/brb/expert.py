@@ -120,8 +120,8 @@ def search(training: Training, settings: Settings, seed: int) -> Plan[Found]:
 
 
 def _goal(training: Training, base: RuleBase, rng: np.random.Generator) -> Goal:
-    rows = np.sort(rng.permutation(len(training.y))[:MOST_ROWS])
-    X, y = training.encoder.fill(training.encoder.encode(training.frame.iloc[rows])), training.y[rows]
+    X, y = training.sample(MOST_ROWS, rng)
+    X = training.encoder.fill(X)
     utilities = np.array(base.utilities)
     if training.grades:
         identity = np.eye(len(utilities))

@@ -78,7 +78,7 @@ METHOD = Method(
     task="Learn readable rules",
     about="Finds a few IF-THEN rules with degrees of belief, or starts from an expert's, and holds clear trends so "
     "that a worse reading never gets a safer answer.",
-    source="Xu et al., Acta Automatica Sinica, doi 10.16383/j.aas.c190580; evidential reasoning after Yang and Xu 2002.",
+    source="Xu et al., Acta Automatica Sinica, doi 10.16383/j.aas.c190580; Yang and Xu 2002.",
     settings=Settings,
     predictor=RuleBase,
     check=check,

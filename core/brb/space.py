@@ -9,8 +9,9 @@ from riskmill.core.brb.moves import beliefs_for
 from riskmill.core.brb.rule_base import RuleBase
 from riskmill.core.brb.settings import Settings
 from riskmill.core.encoding import Training
+from riskmill.core.plans import seeded
 from riskmill.core.ridge import Ridge
-from riskmill.core.trends import clear_trends
+from riskmill.core.trends import MOST_ROWS, clear_trends
 
 ANCHORS, ANCHOR_ROWS = 96, 12
 
@@ -87,17 +88,17 @@ class Space:
     def trends(self, training: Training) -> np.ndarray:
         """Return the trend to hold in each indicator: the stated one, or else a clear one in the rows."""
         stated = [indicator.trend for indicator in training.encoder.indicators]
-        found = clear_trends(training.encoder.fill(training.X), training.y) if None in stated else stated
+        X, y = training.sample(MOST_ROWS, seeded(0))
+        found = clear_trends(training.encoder.fill(X), y) if None in stated else stated
         return np.array([own if given is None else given for given, own in zip(stated, found, strict=True)])
 
     def rows(self, training: Training) -> kernel.Rows:
         """Lay out all rows for the kernel."""
-        return self._for_kernel(*self._scaled(training, slice(None)))
+        return self._for_kernel(*self._scaled(training, training.X, training.y))
 
     def problem(self, training: Training, trends: np.ndarray, most_rows: int, rng: np.random.Generator) -> Problem:
         """Prepare at most `most_rows`, drawn at random, for the default search."""
-        count = len(training.y)
-        x, y = self._scaled(training, rng.choice(count, most_rows, replace=False) if count > most_rows else slice(None))
+        x, y = self._scaled(training, *training.sample(most_rows, rng))
         return Problem(
             x=x,
             y=y,
@@ -112,11 +113,9 @@ class Space:
             final_steps=int(np.clip(1e9 / (len(y) * self.width**2 * 20), 8, 200)),
         )
 
-    def _scaled(self, training: Training, rows: np.ndarray | slice) -> tuple[np.ndarray, np.ndarray]:
-        X = training.encoder.fill(training.encoder.encode(training.frame.iloc[rows]))
-        return np.clip((X - self.low) / (self.high - self.low), 0, 1), (
-            training.y[rows] - self.utilities[0]
-        ) / self._span
+    def _scaled(self, training: Training, X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        x = np.clip((training.encoder.fill(X) - self.low) / (self.high - self.low), 0, 1)
+        return x, (y - self.utilities[0]) / self._span
 
     def _anchored(self, x: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> kernel.Rows:
         """Add light rows all over the bounds, labelled by a ridge regression.

@@ -73,4 +73,6 @@ def _plot(axes: Any, series: Series, chart: Chart) -> Any:
         return axes.plot(series.x, series.y, **_STYLES[series.style])[0]
     every = [z for each in chart.series for z in each.z or ()]
     size = 160 if series.style == "cells" else 14
-    return axes.scatter(series.x, series.y, size, series.z, "s", "viridis_r", vmin=min(every), vmax=max(every))
+    return axes.scatter(
+        series.x, series.y, size, series.z, marker="s", cmap="viridis_r", vmin=min(every), vmax=max(every)
+    )

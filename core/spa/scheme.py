@@ -7,11 +7,10 @@ from scipy.special import entr
 
 from riskmill.core.encoding import Training
 from riskmill.core.errors import InputError, listing, unknown
+from riskmill.core.methods import numerals
 from riskmill.core.spa import hierarchy
 from riskmill.core.spa.grader import Grader
 from riskmill.core.spa.settings import PAPER_BOUNDARIES, Grading
-
-NUMERALS = "I II III IV V VI VII VIII IX X XI XII XIII XIV XV XVI XVII XVIII XIX XX"
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ def scheme_for(training: Training, settings: Grading, n_grades: int = 5) -> Sche
         _given_boundaries(training, given) if given else _equal_parts(training, len(training.grades or ()) or n_grades)
     )
     count = len(boundaries[0]) - 1
-    names = training.grades or settings.grade_names or NUMERALS.split()[:count]
+    names = training.grades or settings.grade_names or numerals(count)
     if len(names) != count:
         raise InputError(
             f"The boundaries make {count} grades, but there are {len(names)}: {listing(names)}.", "params.boundaries"

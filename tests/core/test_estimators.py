@@ -10,6 +10,10 @@ ESTIMATORS = [
     core.RoughSetReducer(),
     core.LSSVMRegressor(sig2=10),
     core.LSSVMRegressorCV(cv=3),
+    core.ProjectionPursuitRisk(),
+    core.DiscriminantEntropySelector(),
+    core.MaxEntropyClustering(2),
+    core.PCANetworkRegressor(),
 ]
 
 

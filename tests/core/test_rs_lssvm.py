@@ -4,7 +4,7 @@ import pytest
 import slow_reduct
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from jobs import job_for, run
+from jobs import job_for, run, sheet
 from numpy.testing import assert_allclose
 from sklearn.datasets import make_friedman1
 from sklearn.model_selection import KFold, LeaveOneOut, PredefinedSplit, ShuffleSplit, cross_val_predict
@@ -100,11 +100,6 @@ def test_within_three_percent_of_a_tuned_svr_on_concrete(shared):
     )
     predicted = cross_val_predict(model, rows.iloc[:, :-1], rows["strength"], cv=folds)
     assert np.sqrt(np.mean((predicted - rows["strength"]) ** 2)) < 1.03 * 5.873
-
-
-def sheet(outcome, key):
-    found = next(each for each in outcome.result.tables if each.key == key)
-    return pd.DataFrame(found.rows, columns=found.columns)
 
 
 def test_the_papers_pipeline_from_scores_alone():

@@ -1,0 +1,95 @@
+"""A random forest as a reference, kept as plain arrays."""
+
+from functools import partial
+
+import numpy as np
+from numba import njit
+
+from riskmill.core.compare.ridge import NoSettings
+from riskmill.core.encoding import Training
+from riskmill.core.features import Features
+from riskmill.core.methods import Fit, Method, Predictor, Scores, nearest_grade
+from riskmill.core.plans import Plan, Round, seeded
+from riskmill.core.result import Result
+
+TREES, MOST_ROWS, MOST_LEAVES = 100, 20_000, 1_000
+
+
+class Forest(Predictor):
+    """The trees' nodes in one list. A leaf has feature -1 and its value; any other node its threshold and children."""
+
+    features: Features
+    roots: list[int]
+    feature: list[int]
+    value: list[float]
+    left: list[int]
+    right: list[int]
+    grades: int
+
+    def score(self, X: np.ndarray) -> Scores:
+        rows = np.ascontiguousarray(self.features.transform(X), np.float32)  # The precision that the trees were cut at.
+        values = _walk(rows, *map(self.array, ("roots", "feature", "value", "left", "right")))
+        return Scores(values, grade=nearest_grade(values, self.grades) if self.grades else None)
+
+
+@njit(cache=True, nogil=True)
+def _walk(
+    X: np.ndarray, roots: np.ndarray, feature: np.ndarray, value: np.ndarray, left: np.ndarray, right: np.ndarray
+) -> np.ndarray:
+    totals = np.zeros(len(X))
+    for root in roots:
+        for row in range(len(X)):
+            node = root
+            while feature[node] >= 0:
+                node = root + (left[node] if X[row, feature[node]] <= value[node] else right[node])
+            totals[row] += value[node]
+    return totals / len(roots)
+
+
+def _grow(Z: np.ndarray, y: np.ndarray, count: int, seed: int) -> list[dict[str, np.ndarray]]:
+    from sklearn.ensemble import RandomForestRegressor
+
+    leaves = MOST_LEAVES if len(y) > MOST_LEAVES else None
+    forest = RandomForestRegressor(count, max_leaf_nodes=leaves, random_state=seed).fit(Z, y)
+    return [
+        {
+            "feature": np.maximum(tree.feature, -1),
+            "value": np.where(tree.feature < 0, tree.value[:, 0, 0], tree.threshold),
+            "left": tree.children_left,
+            "right": tree.children_right,
+        }
+        for tree in (each.tree_ for each in forest)
+    ]
+
+
+def seconds(training: Training, settings: NoSettings) -> float:
+    return 0.1 + min(len(training.y), MOST_ROWS) * training.frame.shape[1] * 5e-5
+
+
+def plan(training: Training, settings: NoSettings, seed: int) -> Plan[Fit]:
+    X, y = training.sample(MOST_ROWS, seeded(seed))
+    features = Features.learn(training.encoder, X)
+    Z, parts = features.transform(X), np.array_split(range(TREES), int(np.clip(seconds(training, settings), 1, TREES)))
+    units = [
+        partial(_grow, Z, y, len(part), int(seeded(seed, number).integers(2**31))) for number, part in enumerate(parts)
+    ]
+    trees = [tree for some in (yield Round(units, "Growing a random forest")) for tree in some]
+    nodes = {name: np.concatenate([tree[name] for tree in trees]).tolist() for name in trees[0]}
+    roots = np.cumsum([0, *(len(tree["left"]) for tree in trees[:-1])]).tolist()
+    assert training.target
+    return Fit(
+        Forest(features=features, roots=roots, grades=len(training.grades or ()), **nodes), training.target, Result
+    )
+
+
+METHOD = Method(
+    name="forest",
+    title="Random forest",
+    task="",
+    about="The mean of 100 regression trees.",
+    source="Breiman 2001, by scikit-learn.",
+    settings=NoSettings,
+    predictor=Forest,
+    seconds=seconds,
+    plan=plan,
+)

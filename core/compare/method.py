@@ -1,0 +1,110 @@
+"""The `compare` method, as the registry sees it."""
+
+from functools import partial
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field
+
+from riskmill.core import methods
+from riskmill.core.compare import leaderboard
+from riskmill.core.compare.contain import contained
+from riskmill.core.encoding import Training
+from riskmill.core.errors import InputError, parse, unknown
+from riskmill.core.methods import Example, Fit, Method, Predictor
+from riskmill.core.pca_ann import examples
+from riskmill.core.plans import Plan, side_by_side
+from riskmill.core.typed import TypedList
+from riskmill.core.validation import cross_validate
+
+
+class Settings(BaseModel, extra="forbid", title="CompareSettings"):
+    """Settings of a comparison."""
+
+    preset: Literal["default", "paper"] = Field("default", description="paper: each method as published.")
+    methods: Annotated[list[str], TypedList] = Field(
+        [], description="The methods to try. By default all that suit the table."
+    )
+    settings: dict[str, dict[str, Any]] = Field(
+        {},
+        description='Settings by method, such as {"brb": {"effort": "quick"}}.',
+        json_schema_extra={"x-input": "none"},
+    )
+
+
+def entrants(training: Training, settings: Settings) -> tuple[list[tuple[Method[Any], BaseModel]], dict[str, str]]:
+    """Return the methods to run with their settings, and why each other one is left out."""
+    names = [name for name in methods.REGISTRY if name != METHOD.name]
+    for name in {*settings.methods, *settings.settings} - set(names):
+        raise unknown("method", name, names, "params.methods")
+    stated = any(each.trend for each in training.encoder.indicators)
+    running, skipped = [], {}
+    for name in dict.fromkeys(settings.methods or names):
+        method = methods.find(name)
+        own = parse(
+            method.settings, {"preset": settings.preset} | settings.settings.get(name, {}), f"params.settings.{name}"
+        )
+        try:
+            if not settings.methods and name not in settings.settings and not method.suits(training):
+                raise InputError("It does not suit this table.")
+            if stated and not method.takes_directions:
+                raise InputError("It cannot honour the stated directions.")
+            method.check(training, own)
+            running.append((method, own))
+        except InputError as refusal:
+            skipped[name] = str(refusal)
+    references = [methods.find(name, references=True) for name in methods.REFERENCES]
+    return running + [(reference, reference.settings()) for reference in references], skipped
+
+
+def check(training: Training, settings: Settings) -> None:
+    if not training.folds:
+        raise InputError("Methods are compared on rows they did not see. Use 2 or more folds.", "validation.folds")
+    entrants(training, settings)
+
+
+def seconds(training: Training, settings: Settings) -> float:
+    return (1 + training.folds) * sum(method.seconds(training, own) for method, own in entrants(training, settings)[0])
+
+
+def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
+    running, skipped = entrants(training, settings)
+    ends = yield from side_by_side([contained(cross_validate(method, training, own, seed)) for method, own in running])
+    entries, failed = [], {}
+    for (method, own), end in zip(running, ends, strict=True):
+        if end.value is None:
+            failed[method.name] = end.error or ""
+        else:
+            entries.append(
+                leaderboard.Entry.of(method, own.model_dump(mode="json"), *end.value, training.y, end.cpu_seconds)
+            )
+    if not entries:
+        raise InputError(f"Every method failed. The first said: {next(iter(failed.values()))}")
+    chosen = leaderboard.recommend(entries)
+    describe = partial(leaderboard.describe, training, entries, failed, skipped)
+    return Fit(
+        chosen.fit.predictor,
+        chosen.fit.target,
+        describe,
+        learned=chosen.fit.learned,
+        method=chosen.method.name,
+        held_out=chosen.held_out,
+    )
+
+
+METHOD: Method[Settings] = Method(
+    name="compare",
+    title="Comparison of methods",
+    task="Find the best method",
+    about="Tries every method that suits the table on the same folds, beside ridge regression and a random forest, "
+    "and recommends the simplest that is about as good as the best.",
+    source="The one-standard-error rule of Breiman, Friedman, Olshen and Stone 1984.",
+    settings=Settings,
+    predictor=Predictor,
+    check=check,
+    seconds=seconds,
+    plan=plan,
+    example=Example(
+        "Bid mark-ups", examples.bids, examples.JOB | {"params": {"settings": {"brb": {"effort": "quick"}}}}
+    ),
+    validates_itself=True,
+)

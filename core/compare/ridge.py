@@ -1,0 +1,51 @@
+"""Ridge regression as a reference."""
+
+import numpy as np
+from pydantic import BaseModel
+
+from riskmill.core.encoding import Training
+from riskmill.core.features import Features
+from riskmill.core.methods import Fit, Method, Predictor, Scores, nearest_grade
+from riskmill.core.plans import Plan, Round, seeded
+from riskmill.core.result import Chart, Result
+from riskmill.core.ridge import Ridge
+
+MOST_ROWS = 200_000
+
+
+class NoSettings(BaseModel, extra="forbid"):
+    """A reference is run one way."""
+
+
+class Linear(Predictor):
+    features: Features
+    coefficients: list[float]
+    intercept: float
+    grades: int
+
+    def score(self, X: np.ndarray) -> Scores:
+        values = np.ascontiguousarray(self.features.transform(X) * self.coefficients).sum(axis=1) + self.intercept
+        return Scores(values, grade=nearest_grade(values, self.grades) if self.grades else None)
+
+
+def plan(training: Training, settings: NoSettings, seed: int) -> Plan[Fit]:
+    X, y = training.sample(MOST_ROWS, seeded(seed))
+    features = Features.learn(training.encoder, X)
+    (fitted,) = yield Round([lambda: vars(Ridge.fit(features.transform(X), y))], "Fitting")
+    model = Linear(features=features, grades=len(training.grades or ()), **fitted)
+    chart = Chart.bars("slopes", "Slopes", "Change for one standard deviation", features.names, model.coefficients)
+    assert training.target
+    return Fit(model, training.target, lambda: Result(charts=[chart]))
+
+
+METHOD = Method(
+    name="ridge",
+    title="Ridge regression",
+    task="",
+    about="A straight-line fit.",
+    source="Hoerl and Kennard 1970.",
+    settings=NoSettings,
+    predictor=Linear,
+    seconds=lambda training, settings: training.frame.size * 1e-7,
+    plan=plan,
+)

@@ -1,0 +1,1 @@
+"""Early warning: choose indicators by discriminant entropy, then cluster the rows into ordered levels."""

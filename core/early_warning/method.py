@@ -1,0 +1,131 @@
+"""The `early-warning` method, as the registry sees it."""
+
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, Field
+from scipy.spatial.distance import cdist
+
+from riskmill.core.early_warning import annealing, examples, selection
+from riskmill.core.early_warning.describe import Found, describe
+from riskmill.core.early_warning.levels import Levels
+from riskmill.core.encoding import Target, Training
+from riskmill.core.errors import InputError
+from riskmill.core.features import Features
+from riskmill.core.methods import Example, Fit, Method
+from riskmill.core.plans import Plan, Round, seeded
+from riskmill.core.trends import require_directions, risk_signs
+
+MOST_SELECTION_ROWS, MOST_SILHOUETTE_ROWS = 100_000, 1_500
+
+
+class Settings(BaseModel, extra="forbid", title="EarlyWarningSettings"):
+    """Settings of an early-warning job."""
+
+    preset: Literal["default", "paper"] = Field("default", description="paper: its row-scaled score and plain cooling.")
+    levels: int | None = Field(
+        None,
+        ge=2,
+        le=20,
+        description="The number of warning levels. By default the target's grades, or the clearest of 2 to 6.",
+        json_schema_extra={"x-basic": True},
+    )
+    k: int | None = Field(
+        None,
+        ge=1,
+        title="Indicators to keep",
+        description="With a target. By default those with a fifth of the top score.",
+    )
+
+
+def _counts(training: Training, settings: Settings) -> list[int]:
+    classes = len(np.unique(training.y)) if training.target else 0
+    if settings.levels or 2 <= classes <= 6:
+        return [settings.levels or classes]
+    return list(range(2, int(np.clip(len(training.y) // 4, 2, 6)) + 1))
+
+
+def check(training: Training, settings: Settings) -> None:
+    require_directions(training)
+    if settings.k and not training.target:
+        raise InputError("Choosing indicators needs a target. Give one, or leave k out.", "params.k")
+    if (count := _counts(training, settings)[0]) > len(training.frame[:100_000].drop_duplicates()):
+        raise InputError(f"{count} levels need at least as many distinct rows. Ask for fewer.", "params.levels")
+
+
+def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
+    paper, indicators, X, y = settings.preset == "paper", training.encoder.indicators, training.X, training.y
+    some_X, some_y = training.sample(MOST_SELECTION_ROWS, seeded(seed, 0))
+    some_X = training.encoder.fill(some_X)
+    scores = selection.score_indicators(some_X, some_y, paper) if training.target else None
+    kept = None if scores is None else np.flatnonzero(selection.best(scores, settings.k)).tolist()
+    features = Features.learn(training.encoder, X, kept)
+    Z = features.transform(X)
+    # A fold, or the chosen indicators, may have fewer distinct rows than the table.
+    distinct = len(np.unique(Z[:5_000], axis=0))
+    counts = sorted(
+        {count if distinct >= count or len(Z) > 5_000 else distinct for count in _counts(training, settings)}
+    )
+
+    def attempt(count: int) -> dict[str, Any]:
+        rng = seeded(seed, 1, count)
+        found = annealing.cluster(Z, count, paper, rng)
+        return {**found, "silhouette": _silhouette(Z[rng.permutation(len(Z))[:MOST_SILHOUETTE_ROWS]], found["centres"])}
+
+    attempts = dict(zip(counts, (yield Round([partial(attempt, count) for count in counts], "Annealing")), strict=True))
+    best = max(attempts.values(), key=lambda each: each["silhouette"])
+    signs = risk_signs(indicators, some_X, some_y)[features.sources] * [code is None for code in features.categories]
+    temperature = annealing.soft_temperature(best["distortion"], *Z.shape)
+    model = _ordered(training, Levels(features=features, centres=best["centres"], temperature=temperature), signs, X, y)
+    found = Found(model, signs, scores, best["path"], {count: each["silhouette"] for count, each in attempts.items()})
+    target = training.target or Target(
+        name="warning level", grades=[f"level {n + 1}" for n in range(len(model.centres))]
+    )
+    return Fit(model, target, partial(describe, training, found))
+
+
+def _silhouette(Z: np.ndarray, centres: np.ndarray) -> float:
+    """Return the mean, over rows, of how much nearer they are to their own cluster than to the next."""
+    _, labels, sizes = np.unique(cdist(Z, centres).argmin(axis=1), return_inverse=True, return_counts=True)
+    if len(sizes) < 2:
+        return 0.0
+    own = np.eye(len(sizes), dtype=bool)[labels]
+    means = cdist(Z, Z) @ own / np.maximum(sizes - own, 1)
+    inside, outside = means[own], np.where(own, np.inf, means).min(axis=1)
+    return float(np.mean((sizes[labels] > 1) * (outside - inside) / np.maximum(inside, outside)))
+
+
+def _ordered(training: Training, model: Levels, signs: np.ndarray, X: np.ndarray, y: np.ndarray) -> Levels:
+    """Order the clusters by their mean target or, without one, by how far their centres lie towards risk."""
+    centres, fields = np.array(model.centres), dict[str, np.ndarray]()
+    if training.target:
+        level, count = model.score(X).columns["level"] - 1, len(centres)
+        sizes = np.maximum(np.bincount(level, minlength=count), 1)
+        fields["means"] = np.bincount(level, y, count) / sizes
+        if training.grades:
+            tallies = [np.bincount(level, y == grade + 1, count) for grade in range(len(training.grades))]
+            fields["shares"] = np.transpose(tallies) / sizes[:, None]
+    order = np.argsort(fields.get("means", centres @ signs), kind="stable")
+    return Levels(
+        **model.model_dump() | {name: each[order].tolist() for name, each in (fields | {"centres": centres}).items()}
+    )
+
+
+METHOD = Method(
+    name="early-warning",
+    title="Entropy early warning",
+    task="Set warning levels",
+    about="Groups the rows into ordered warning levels by maximum-entropy clustering. With a target it first "
+    "chooses the indicators that tell its classes apart.",
+    source="A published early-warning model for construction quality, by discriminant entropy and maximum-entropy "
+    "clustering; annealing after Rose 1998.",
+    settings=Settings,
+    predictor=Levels,
+    check=check,
+    seconds=lambda training, settings: len(_counts(training, settings)) * (0.1 + training.frame.size * 2e-7),
+    plan=plan,
+    example=Example("Road works", examples.road_works, examples.JOB),
+    needs_target=lambda settings: False,
+    suits=lambda training: len(np.unique(training.y)) <= 10,
+)

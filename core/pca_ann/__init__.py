@@ -1,0 +1,1 @@
+"""Principal components, then a network with one hidden layer."""

@@ -1,0 +1,95 @@
+"""The result of a `projection-pursuit` job."""
+
+import numpy as np
+import pandas as pd
+
+from riskmill.core.encoding import Training
+from riskmill.core.errors import listing
+from riskmill.core.projection_pursuit import curve
+from riskmill.core.projection_pursuit.projector import Projector
+from riskmill.core.result import Chart, Result, Series, Sheet
+
+MOST_POINTS = 1_000
+
+
+def describe(training: Training, model: Projector, index: str, X: np.ndarray, y: np.ndarray) -> Result:
+    """Describe the weights and the curve, from a sample `X`, `y` of the rows."""
+    names, weights, scaling = model.indicators, np.array(model.weights), model.scaling
+    B = scaling.apply(X)
+    x, equal = B @ weights, B.mean(axis=1)
+    order = np.argsort(-weights, kind="stable")
+    sweep, shown = (
+        np.linspace(min(x.min(), max(model.a, -1)), max(x.max(), min(model.b, 2 * x.max())), 80),
+        slice(MOST_POINTS),
+    )
+    result = Result(
+        summary=[f"Risk rests most on {listing(names[i] for i in order[:3] if weights[i] > 0)} ({index} index)."],
+        metrics={"a": model.a, "b": model.b, "largest_weight_share": weights.max() ** 2},
+        charts=[
+            Chart.bars("weights", "Weights", "Weight", names, weights),
+            Chart(
+                key="curve",
+                title="The risk curve, with the rows",
+                x_label="Projection",
+                y_label=training.target_name,
+                series=[
+                    Series(
+                        name="Rows", x=x[shown], y=(y if training.target else model.risk_at(x))[shown], style="points"
+                    ),
+                    Series(name="Curve", x=sweep, y=model.risk_at(sweep), style="curve"),
+                ],
+            ),
+        ],
+    )
+    table = Sheet(
+        key="weights",
+        title="Weights",
+        columns=["indicator", "weight", "squared weight", "riskiest when", "scaled as"],
+        rows=[
+            [name, weight, weight**2, "higher" if risky > safe else "lower", "log(1 + v)" if logged else "v"]
+            for name, weight, safe, risky, logged in zip(
+                names, weights, scaling.safe, scaling.risky, scaling.logged, strict=True
+            )
+        ],
+    )
+    result.tables.append(table)
+    if training.target:
+        result.tables.append(_rivals(training, model, table, x, equal, X, y))
+    else:
+        agreement = pd.DataFrame({"own": x, "equal": equal}).corr("spearman").iloc[0, 1]
+        result.metrics["agreement_with_equal_weights"] = np.nan_to_num(agreement)
+        result.summary.append(f"Equal weights would order the rows with a rank correlation of {agreement:.2f} to this.")
+        result.notices.append("Without a target, risk is a score relative to this table, not a probability.")
+    if weights.max() ** 2 > 0.9 and len(weights) > 1:
+        result.notices.append(f"Nearly all the weight is on '{names[order[0]]}'. Compare with index=equal.")
+    if flat := [name for name, safe, risky in zip(names, scaling.safe, scaling.risky, strict=True) if safe == risky]:
+        result.notices.append(f"Left out as constant: {listing(flat)}.")
+    return result
+
+
+def _rivals(
+    training: Training, model: Projector, weights: Sheet, x: np.ndarray, equal: np.ndarray, X: np.ndarray, y: np.ndarray
+) -> Sheet:
+    """Set equal weights and the classic logistic model beside the fitted one, as the paper does."""
+    span = model.top - model.floor
+    scaled = (y - model.floor) / span
+    a, b = curve.fit_ends(equal, scaled, model.shape)
+    signed, (c1, c2), logistic = curve.classic_logistic(training.encoder.fill(X), scaled)
+    weights.columns.append("weight in the logistic model")
+    for row, weight in zip(weights.rows, signed.tolist(), strict=True):
+        row.append(weight)
+    fits = {
+        "S-shaped curve": ((model.risk_at(x) - model.floor) / span, f"a = {model.a:.4g}, b = {model.b:.4g}"),
+        "S-shaped curve, equal weights": (
+            curve.s_curve((equal - a) / (b - a), model.shape),
+            f"a = {a:.4g}, b = {b:.4g}",
+        ),
+        "Classic logistic": (logistic, f"c1 = {c1:.4g}, c2 = {c2:.4g}"),
+    }
+    return Sheet(
+        key="models",
+        title="Beside equal weights and the classic logistic model",
+        columns=["model", "parameters", "training MAE"],
+        rows=[[name, words, span * np.abs(fitted - scaled).mean()] for name, (fitted, words) in fits.items()],
+        note="These errors are on the training rows, which flatters every model.",
+    )

@@ -1,0 +1,99 @@
+"""The `projection-pursuit` method, as the registry sees it."""
+
+from functools import partial
+
+import numpy as np
+
+from riskmill.core.encoding import Target, Training
+from riskmill.core.errors import InputError
+from riskmill.core.methods import Example, Fit, Method, numerals
+from riskmill.core.plans import Plan, Round, seeded
+from riskmill.core.projection_pursuit import curve, examples, indices
+from riskmill.core.projection_pursuit.describe import describe
+from riskmill.core.projection_pursuit.projector import Projector, Scaling
+from riskmill.core.projection_pursuit.settings import Settings
+from riskmill.core.trends import require_directions
+
+MOST_ROWS = 50_000
+"""Weights are found on at most this many rows, drawn at random."""
+
+
+def check(training: Training, settings: Settings) -> None:
+    if not training.target and settings.index in ("joint", "std_corr"):
+        raise InputError(
+            f"The {settings.index} index needs a target. Give one, or choose another index.", "params.index"
+        )
+    require_directions(training)
+    if len(training.y) < 2 or not any(each.low < each.high for each in training.encoder.indicators):
+        raise InputError("The rows do not differ, so they cannot be ranked. Add rows or indicators.", "indicators")
+
+
+def _weights(B: np.ndarray, scaled: np.ndarray, index: str, settings: Settings, rng: np.random.Generator) -> np.ndarray:
+    if index == "joint":
+        return curve.fit_jointly(B, scaled, settings.shape)
+    if index == "std_corr":
+        return curve.along_target(B, scaled)
+    if index == "equal":
+        return np.full(B.shape[1], B.shape[1] ** -0.5)
+    many_peaks = index in ("entropy", "friedman_tukey") or (
+        index != "entropy_share" and (np.cov(B.T) < 0).any() and len(B) < 5_000
+    )
+    return indices.maximise(B, indices.named(index, settings.radius), bool(many_peaks), rng)
+
+
+def _scale(training: Training, settings: Settings) -> tuple[float, float]:
+    """Return the risk at the curve's foot and top. As in the paper it starts at 0, unless the targets are far off."""
+    if not training.target:
+        return (0, 1) if settings.output == "risk" else (1, settings.n_grades)
+    low, high = training.y.min(), len(training.grades) if training.grades else training.y.max()
+    return (0 if 0 <= low <= high - low else low), (high if high > low else low + 1)
+
+
+def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
+    X, y = training.sample(MOST_ROWS, seeded(seed, 0))
+    log = "none" if settings.preset == "paper" and settings.log == "auto" else settings.log
+    scaling, index = Scaling.learn(training, X, y, log), settings.chosen_index(bool(training.target))
+    floor, top = _scale(training, settings)
+
+    def search() -> list[np.ndarray]:
+        B, scaled, weights = scaling.apply(X), (y - floor) / (top - floor), np.zeros(X.shape[1])
+        varies = np.ptp(B, axis=0) > 0
+        if varies.any():
+            weights[varies] = _weights(B[:, varies], scaled, index, settings, seeded(seed, 1))
+        x = B @ weights
+        relative = (x.min(), x.max()) if settings.preset == "paper" and np.ptp(x) else (0, weights.sum())
+        return [weights, np.array(curve.fit_ends(x, scaled, settings.shape) if training.target else relative)]
+
+    ((weights, (a, b)),) = yield Round([search], "Searching for the weights")
+    target = training.target or Target(name="risk", grades=numerals(settings.n_grades))
+    model = Projector(
+        indicators=[each.label for each in training.encoder.indicators],
+        scaling=scaling,
+        weights=weights,
+        a=a,
+        b=b,
+        shape=settings.shape,
+        floor=floor,
+        top=top,
+        grades=len(target.grades or ()),
+    )
+    return Fit(model, target, partial(describe, training, model, index, X, y))
+
+
+METHOD = Method(
+    name="projection-pursuit",
+    title="Projection pursuit",
+    task="Rank risk without labels",
+    about="Finds one weight for each indicator and maps their sum to a risk along an S-shaped curve. "
+    "It needs only directions, and uses a target if there is one.",
+    source="A published projection pursuit model with maximum entropy and an S-shaped risk function; "
+    "its formulas are our reconstruction.",
+    settings=Settings,
+    predictor=Projector,
+    check=check,
+    seconds=lambda training, settings: 0.05 + min(len(training.y), MOST_ROWS) * training.frame.shape[1] * 2e-6,
+    plan=plan,
+    example=Example("Flood disasters", examples.floods, examples.JOB),
+    needs_target=lambda settings: False,
+    suits=lambda training: training.frame.shape[1] <= 500,
+)

@@ -1,0 +1,84 @@
+"""The model: scale, weigh, and map through the curve."""
+
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel
+
+from riskmill.core.encoding import Training
+from riskmill.core.methods import Predictor, Scores, nearest_grade
+from riskmill.core.projection_pursuit.curve import Shape, s_curve
+from riskmill.core.trends import risk_signs
+
+MOST_CONTRIBUTIONS, SKEWED = 30, 2.0
+
+
+class Scaling(BaseModel):
+    """Maps each indicator to [0, 1], from its `safe` end to its `risky` one. A constant maps to 0."""
+
+    logged: list[bool]
+    fills: list[float]
+    safe: list[float]
+    risky: list[float]
+
+    @classmethod
+    def learn(cls, training: Training, X: np.ndarray, y: np.ndarray, log: str) -> Self:
+        """Learn from a sample `X`, `y` of the training rows; the ends are those of all the rows."""
+        indicators, X = training.encoder.indicators, training.encoder.fill(X)
+        # The distance from a point or band is scaled from 0, even if no row is that near.
+        ends = np.array([[each.low if each.label == each.name else 0, each.high] for each in indicators]).T
+        centred = X - X.mean(axis=0)
+        skewed = (centred**3).mean(axis=0) > SKEWED * centred.std(axis=0) ** 3
+        logged = (
+            (ends[0] >= 0) & [not each.categories for each in indicators] & (log != "none") & (skewed | (log == "all"))
+        )
+        np.log1p(ends, out=ends, where=logged)
+        rising = risk_signs(indicators, np.log1p(X, out=X, where=logged), y) > 0
+        safe, risky = np.where(rising, ends, ends[::-1])
+        return cls(logged=logged.tolist(), fills=[each.typical for each in indicators], safe=safe, risky=risky)
+
+    def apply(self, X: np.ndarray) -> np.ndarray:
+        B, span = np.where(np.isnan(X), self.fills, X), np.subtract(self.risky, self.safe)
+        for column in np.flatnonzero(self.logged):
+            B[:, column] = np.log1p(np.maximum(B[:, column], 0))
+        B -= self.safe
+        B /= np.where(span, span, np.inf)
+        return np.clip(B, 0, 1, out=B)
+
+
+class Projector(Predictor):
+    """Risk = floor + (top - floor) s((x - a) / (b - a)), where x is the weighted sum of the scaled indicators.
+
+    With `grades`, a risk from 0 to 1 is cut into equal parts and any other is rounded.
+    """
+
+    indicators: list[str]
+    scaling: Scaling
+    weights: list[float]
+    a: float
+    b: float
+    shape: Shape
+    floor: float
+    top: float
+    grades: int
+
+    def risk_at(self, x: np.ndarray) -> np.ndarray:
+        return self.floor + (self.top - self.floor) * s_curve((x - self.a) / (self.b - self.a), self.shape)
+
+    def score(self, X: np.ndarray) -> Scores:
+        parts = self.scaling.apply(X)
+        parts *= self.weights
+        x = np.zeros(len(X))
+        for part in parts.T:
+            x += part
+        risk = self.risk_at(x)
+        columns = {"projection": x}
+        if len(self.indicators) <= MOST_CONTRIBUTIONS:
+            columns |= {f"contribution of {name}": part for name, part in zip(self.indicators, parts.T, strict=True)}
+        on_grades = risk * self.grades + 0.5 if self.top == 1 else risk
+        return Scores(risk, grade=nearest_grade(on_grades, self.grades) if self.grades else None, columns=columns)
+
+    def effects(self, X: np.ndarray, typical: np.ndarray) -> np.ndarray:
+        """Use the curve's mean slope, so that a row on its flat ends still has drivers."""
+        slope = (self.top - self.floor) / (self.b - self.a)
+        return (self.scaling.apply(X) - self.scaling.apply(typical[None])) * (slope * self.array("weights"))
