@@ -2,9 +2,11 @@
 
 import json
 import time
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import unquote
 
 import httpx
 
@@ -50,9 +52,20 @@ class Client:
         """Read an uploaded file another way. The reply is a new table."""
         return self._send("POST", f"/datasets/{dataset}/reread", json=corrections).json()
 
-    def submit(self, method: str, dataset: str, **options: Any) -> Json:
-        """Start a job. `options` are the other fields of the request, such as `target` and `params`."""
-        return self._send("POST", "/jobs", json={"method": method, "dataset": dataset, **options}).json()
+    def submit(self, method: str, dataset: str, key: str | None = None, **options: Any) -> Json:
+        """Start a job. `options` are the request's other fields; a repeated `key` gives the same job."""
+        request = {"method": method, "dataset": dataset, **options}
+        return self._send("POST", "/jobs", json=request, headers={"Idempotency-Key": key} if key else {}).json()
+
+    def example(self, method: str) -> Json:
+        """Start a method on its synthetic example."""
+        return self._send("POST", f"/examples/{method}").json()
+
+    def rerun(self, job_id: str, **changes: Any) -> Json:
+        """Start a job again with some fields changed. `params` and `validation` are merged into the old ones."""
+        old = self.job(job_id)
+        merged = {name: old["spec"][name] | changes.get(name, {}) for name in ("params", "validation")}
+        return self.submit(dataset=old["dataset"], **old["spec"] | changes | merged)
 
     def job(self, job_id: str) -> Json:
         return self._send("GET", f"/jobs/{job_id}").json()
@@ -76,16 +89,47 @@ class Client:
     def cancel(self, job_id: str) -> Json:
         return self._send("POST", f"/jobs/{job_id}/cancel").json()
 
+    def label(self, job_id: str, **labels: Any) -> Json:
+        """Set a job's `name`, or the `size` of the model that it serves by default."""
+        return self._send("PATCH", f"/jobs/{job_id}", json=labels).json()
+
+    def delete(self, job_id: str) -> None:
+        """Delete a job and its MLflow run."""
+        self._send("DELETE", f"/jobs/{job_id}")
+
+    def delete_table(self, dataset: str) -> None:
+        """Delete a table, its jobs and their MLflow runs."""
+        self._send("DELETE", f"/datasets/{dataset}")
+
+    def workers(self) -> Json:
+        """Say who is alive, what each runs, and how deep the queue is."""
+        return self._send("GET", "/workers").json()
+
     def result(self, job_id: str) -> Json:
         return self._send("GET", f"/jobs/{job_id}/result").json()
 
     def download(self, job_id: str, name: str, **choice: int) -> bytes:
-        """Fetch `model.json`, `report.html`, `tables.xlsx` or `predictions.csv`."""
+        """Fetch `model.json`, `report.html`, `tables.xlsx`, `predictions.csv`, or `charts/KEY.svg` or `.png`."""
         return self._send("GET", f"/jobs/{job_id}/{name}", params=choice).content
 
     def predict(self, job_id: str, rows: Sequence[Mapping[str, Any]], **choice: int) -> list[Json]:
-        """Score rows with a job's default model, or with the one that `choice` selects, such as n_rules=5."""
-        return self._send("POST", f"/jobs/{job_id}/predict", json={"rows": rows}, params=choice).json()["predictions"]
+        """Score rows with a job's model, or the one that `choice`, such as n_rules=5, selects. Warns of drift."""
+        cells = [{name: None if cell != cell else cell for name, cell in row.items()} for row in rows]
+        reply = self._send("POST", f"/jobs/{job_id}/predict", json={"rows": cells}, params=choice).json()
+        for notice in reply["notices"]:
+            warnings.warn(notice, stacklevel=2)
+        return reply["predictions"]
+
+    def score(
+        self, model: str | Path, path: str | Path, reading: Json | None = None, **choice: int
+    ) -> tuple[bytes, list[str]]:
+        """Score a file with a job's id or a model.json. Return its rows and results as CSV, and notices."""
+        files, data = {"file": Path(path).read_bytes()}, {"reading": json.dumps(reading or {})}
+        if Path(model).is_file():
+            reply = self._send("POST", "/score", files=files | {"model": Path(model).read_bytes()}, data=data)
+        else:
+            reply = self._send("POST", f"/jobs/{model}/score", files=files, data=data, params=choice)
+        return reply.content, list(map(unquote, reply.headers.get_list("Riskmill-Notice", split_commas=True)))
 
     def _send(self, method: str, path: str, **options: Any) -> httpx.Response:
         try:

@@ -1,11 +1,13 @@
 """A method's settings, described for forms and for the command line's help."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from pydantic import BaseModel
 
 from riskmill.core.tables.cells import Cells, read_cells
+from riskmill.core.tables.grid import text
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,16 @@ class Setting:
     default: str
     choices: list[str]
     schema: dict[str, Any]
+
+    @property
+    def input(self) -> str | None:
+        """The special input that a form should use: "by-indicator", "pairwise" or "none"."""
+        return self.schema.get("x-input")
+
+    @property
+    def basic(self) -> bool:
+        """Whether most users need it, so that a form should not fold it away."""
+        return bool(self.schema.get("x-basic"))
 
     @property
     def takes_file(self) -> bool:
@@ -33,7 +45,7 @@ def describe(model: type[BaseModel]) -> list[Setting]:
     return [
         Setting(
             name,
-            schema["title"],
+            model.model_fields[name].title or name.replace("_", " ").capitalize(),
             schema.get("description", ""),
             typed(schema.get("default")),
             _choices(schema),
@@ -57,4 +69,9 @@ def typed(value: Any) -> str:
         return ""
     if isinstance(value, list):
         return ", ".join(map(typed, value))
-    return str(value).lower() if isinstance(value, bool) else str(value)
+    if isinstance(value, dict):
+        nested = any(isinstance(each, dict | list) for each in value.values())
+        return ("; " if nested else ", ").join(
+            f"{key}{': ' if nested else '='}{typed(each)}" for key, each in value.items()
+        )
+    return str(value).lower() if isinstance(value, bool) else text(value) or ""

@@ -26,7 +26,6 @@ RISKMILL = [sys.executable, "-m", "riskmill.api"]
 
 def up(config: Config, workers: int, say: Callable[[str], None]) -> None:
     """Run web, broker, workers, sweeper and MLflow until SIGINT, SIGTERM or SIGHUP."""
-    os.umask(0o077)
     check_port(config)
     # The socket lives in a temporary folder because its path may have only about 100 characters.
     with _sole_use(config), tempfile.TemporaryDirectory(prefix="riskmill-") as private:

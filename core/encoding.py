@@ -106,6 +106,10 @@ class Encoder(BaseModel):
             )
         return [name if name in frame else alike[_bare(name)] for name in names]
 
+    def blank_row(self) -> pd.DataFrame:
+        """Return one row with every cell missing."""
+        return pd.DataFrame({indicator.name: [np.nan] for indicator in self.indicators})
+
     def fill(self, X: np.ndarray) -> np.ndarray:
         """Replace each gap by the indicator's median, or commonest category, in the training rows."""
         return np.where(np.isnan(X), [indicator.typical for indicator in self.indicators], X)

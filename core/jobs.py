@@ -88,6 +88,13 @@ class Job:
         fits = 1 if self.method.validates_itself else 1 + self._training.folds
         return fits * self.method.seconds(self._training, self.settings)
 
+    @property
+    def megabytes(self) -> float:
+        """A rough estimate of the memory that a worker needs: a few copies of the rows for each fit."""
+        indicators = self._training.frame
+        width = sum(len(column.categories or [None]) for column in self.table.columns if column.name in indicators)
+        return 8e-6 * len(indicators) * width * 3 * (2 + self._training.folds)
+
     def plan(self) -> Plan[Outcome]:
         """Return the job's whole plan: the fit, its validation and the result."""
         return conclude(self, *(yield from whole_if_quick(self._fit, self.seconds)))

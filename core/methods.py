@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from riskmill.core.encoding import Encoder, Target, Training, plain_numbers
 from riskmill.core.errors import unknown
 from riskmill.core.plans import Plan, whole_if_quick
-from riskmill.core.result import Result
+from riskmill.core.result import Result, Sheet
 
 if TYPE_CHECKING:
     from riskmill.core.validation import HeldOut
@@ -96,6 +96,10 @@ class Predictor(BaseModel):
     def explain(self, X: np.ndarray, encoder: Encoder, target: Target) -> list[dict[str, Any]]:
         """Return what the method can add to each row's prediction."""
         return [{} for _ in X]
+
+    def tables(self, encoder: Encoder, target: Target) -> list[Sheet]:
+        """Show the model itself, if a person can read it."""
+        return []
 
     def effects(self, X: np.ndarray, typical: np.ndarray) -> np.ndarray:
         """Return how much each cell raises its row's risk over what the indicator's `typical` value would."""

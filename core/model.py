@@ -59,10 +59,18 @@ class Model(BaseModel):
     @classmethod
     def load(cls, path: str | Path) -> "Model":
         """Read a `model.json`."""
+        return cls.parse(Path(path).read_bytes())
+
+    @classmethod
+    def parse(cls, content: bytes) -> "Model":
+        """Read a `model.json` that may have been damaged or edited, by trying it on a row."""
         try:
-            return cls.model_validate_json(Path(path).read_bytes())
-        except ValidationError as error:
-            raise InputError(f"{path} is not a model.json of this release ({invalid(error)})") from None
+            model = cls.model_validate_json(content)
+            model.explain(model.encoder.blank_row())
+        except (ValueError, LookupError, TypeError) as error:
+            fault = invalid(error) if isinstance(error, ValidationError) else "its parts do not fit together"
+            raise InputError(f"This is not a model.json of this release: {fault}", "model") from None
+        return model
 
     def predict(self, frame: pd.DataFrame, drivers: bool = True) -> pd.DataFrame:
         """Score rows: `prediction`, then grade, interval and the method's own figures, `drivers` and `flags`."""
@@ -75,10 +83,14 @@ class Model(BaseModel):
             columns["drivers"] = self._drivers_in_words(X)
         return pd.DataFrame(columns | {"flags": _joined(self._flags(frame, X, scores), len(X))}, index=frame.index)
 
+    def rows_of(self, table: Table) -> pd.DataFrame:
+        """Return a table's rows, unless a column that the model needs is absent or has a bad cell."""
+        used = zip(self.encoder.indicators, self.encoder.columns_in(table.frame), strict=True)
+        return table.checked(name for indicator, name in used if indicator.categories is None)
+
     def annotate(self, table: Table, rows: Any = slice(None), drivers: bool = True) -> pd.DataFrame:
         """Return a table's rows with their results beside them; a column of the same name is kept, renamed."""
-        used = zip(self.encoder.indicators, self.encoder.columns_in(table.frame), strict=True)
-        frame = table.checked(name for indicator, name in used if indicator.categories is None).iloc[rows]
+        frame = self.rows_of(table).iloc[rows]
         scored = self.predict(frame, drivers)
         return pd.concat([frame.rename(columns={name: f"{name} (input)" for name in scored}), scored], axis=1)
 

@@ -9,8 +9,9 @@ import numpy as np
 from riskmill.core import trust
 from riskmill.core.methods import Fit, Predictor
 from riskmill.core.model import Model
+from riskmill.core.ranking import Ranking
 from riskmill.core.responses import response_charts
-from riskmill.core.result import Result, Sheet, rows_sheet
+from riskmill.core.result import Result, Sheet
 from riskmill.core.trust import Trust
 from riskmill.core.validation import HeldOut
 
@@ -96,18 +97,10 @@ def _add_error_by_size(result: Result, sized: dict[int, Model], size_name: str |
 
 def _row_sheets(model: Model, job: "Job") -> list[Sheet]:
     """List the rows to score and the table's other rows, the riskiest first."""
-    scores = model.predictor.score(model.encoder.encode(job.table.frame))
-    order = np.lexsort((-scores.risk, -scores.prediction))
     sheets = []
-    for key, title, wanted in (
-        ("scored", "Rows without a target, riskiest first", ~job.learned_from),
-        ("rows", "Rows, riskiest first", job.learned_from),
-    ):
-        if len(rows := order[wanted[order]]):
-            kept = model.annotate(job.table, rows[:MOST_ROWS_KEPT])
-            kept.insert(
-                0, "risk rank" if "rank" in kept else "rank", np.arange(1, len(kept) + 1), allow_duplicates=True
-            )
-            cut = f"The first {len(kept):,} of {len(rows):,}; predictions.csv has all." * (len(kept) < len(rows))
-            sheets.append(rows_sheet(key, title, kept, cut))
+    for key, wanted in (("scored", ~job.learned_from), ("rows", job.learned_from)):
+        if wanted.any():
+            sheets.append(Ranking(model, job.table, wanted).sheet(key, slice(MOST_ROWS_KEPT)))
+            if wanted.sum() > MOST_ROWS_KEPT:
+                sheets[-1].note = f"The first {MOST_ROWS_KEPT:,} of {wanted.sum():,}; predictions.csv has all."
     return sheets

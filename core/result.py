@@ -1,6 +1,7 @@
 """A job's result as data. Pages, reports, workbooks and MLflow artefacts are renderings of it."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -32,6 +33,7 @@ class Chart(BaseModel):
     y_range: tuple[float, float] | None = Field(None, description="Shown at least, so that charts compare.")
     z_label: str = ""
     logarithmic: bool = False
+    selects_size: bool = Field(False, description="Each x is the size of one of the job's models.")
 
     @classmethod
     def bars(cls, key: str, title: str, y_label: str, names: Sequence[str], heights: Any) -> "Chart":
@@ -91,3 +93,25 @@ def rows_sheet(key: str, title: str, rows: pd.DataFrame, note: str = "") -> Shee
         rows=[list(row) for row in cells.itertuples(name=None)],
         note=note,
     )
+
+
+def side_by_side(titles: Sequence[str], results: Sequence[Result]) -> Sheet:
+    """Set results' figures beside one another, and then the settings in which they differ."""
+
+    def settings(result: Result) -> dict[str, str]:
+        flat = {**result.provenance, **result.provenance.get("params", {}), "params": None}
+        return {
+            name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            for name, value in flat.items()
+        }
+
+    def rows(parts: Sequence[Mapping[str, Any]]) -> list[list[Any]]:
+        return [
+            [name, *(part.get(name) for part in parts)]
+            for name in dict.fromkeys(name for part in parts for name in part)
+        ]
+
+    figures = sorted(rows([result.metrics for result in results]), key=lambda row: not row[0].startswith("cv_"))
+    differing = [row for row in rows(list(map(settings, results))) if len(set(row[1:]) - {None}) > 1]
+    verdicts = ["verdict", *(result.verdict or " ".join(result.summary) for result in results)]
+    return Sheet(key="jobs", title="Side by side", columns=["", *titles], rows=[verdicts, *figures, *differing])

@@ -22,6 +22,9 @@ class Config(BaseSettings):
     database_url: SecretStr | None = None
     mlflow_url: str | None = None
     lease_seconds: float = Field(15, ge=1)
+    max_active_jobs: int = 2_000
+    max_job_seconds: int = 50_000
+    max_job_megabytes: int = 8_000
 
     @property
     def local_address(self) -> str:
@@ -44,6 +47,8 @@ class Config(BaseSettings):
     def folder(self, *parts: str) -> Path:
         """Return a folder in the data directory, which is created private to this user."""
         self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not any(self.data_dir.iterdir()):
+            self.data_dir.chmod(0o700)
         folder = self.data_dir.resolve().joinpath(*parts)
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return folder

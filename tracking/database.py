@@ -7,6 +7,8 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 _MIGRATION_LOCK = 0x7269736B
+# A worker that freezes inside a transaction must not keep its job's row locked, nor a lost server hang a caller.
+_PATIENCE = {"connect_timeout": 5, "tcp_user_timeout": 20_000, "options": "-c idle_in_transaction_session_timeout=10s"}
 
 
 def connect(url: str) -> sa.Engine:
@@ -16,12 +18,14 @@ def connect(url: str) -> sa.Engine:
     writes starts with a write, so none has to upgrade a stale snapshot.
     """
     if not url.startswith("sqlite"):
-        return sa.create_engine(url, pool_pre_ping=True, hide_parameters=True, connect_args={"connect_timeout": 5})
+        return sa.create_engine(url, pool_pre_ping=True, hide_parameters=True, connect_args=_PATIENCE)
     engine = sa.create_engine(url, hide_parameters=True, connect_args={"timeout": 30})
 
     @sa.event.listens_for(engine, "connect")
     def _configure(connection: Any, _: Any) -> None:
-        connection.executescript("PRAGMA synchronous=NORMAL; PRAGMA foreign_keys=ON;")
+        connection.executescript(
+            "PRAGMA synchronous=NORMAL; PRAGMA foreign_keys=ON; PRAGMA journal_size_limit=67108864"
+        )
 
     return engine
 

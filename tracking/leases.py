@@ -58,15 +58,17 @@ class Leases:
             job = self._lock(connection, job_id, state=State.RUNNING, started_at=started, touched_at=Now())
             if job is None:
                 return None
-            waiting = sa.select(units.c.round, units.c.position, units.c.attempt).where(
+            waiting = sa.select(units.c.round, units.c.position, units.c.attempt, units.c.excused).where(
                 units.c.job_id == job_id, _READY
             )
             ready = connection.execute(waiting.order_by(units.c.position).limit(2)).all()
             if not ready:
                 return None
-            round_, position, attempt = ready[0]
-            if attempt >= MOST_ATTEMPTS:
-                reason = f"A step of this job stopped its worker {attempt} times, most likely by using up its memory."
+            round_, position, attempt, excused = ready[0]
+            if attempt - excused >= MOST_ATTEMPTS:
+                reason = (
+                    f"A step of this job stopped its worker {MOST_ATTEMPTS} times, most likely by using up its memory."
+                )
                 end_job(connection, job_id, State.FAILED, f"{reason} Use fewer rows or larger workers.")
                 return None
             connection.execute(
@@ -79,6 +81,11 @@ class Leases:
     def renew(self, claim: Claim) -> None:
         with self.engine.begin() as connection:
             connection.execute(units.update().where(claim.held).values(lease_until=Now() + self.seconds))
+
+    def give_back(self, claim: Claim) -> None:
+        """Let the lease run out without counting it against the unit."""
+        with self.engine.begin() as connection:
+            connection.execute(units.update().where(claim.held).values(excused=units.c.excused + 1))
 
     def complete(self, claim: Claim, output: bytes, cpu_seconds: float) -> bool:
         """Store a unit's output. If it was its round's last, add the next planning step and return True."""

@@ -9,12 +9,12 @@ from typing import Any
 
 from riskmill.core.report import charts, html, spreadsheets
 from riskmill.core.result import Result
-from riskmill.tracking import mlflow_server
+from riskmill.tracking import mlflow_server, pyfunc
 from riskmill.tracking.schema import State
-from riskmill.tracking.store import JobRecord, Store
+from riskmill.tracking.store import JobRecord, NotFound, Store
 
 EXPERIMENT = "riskmill"
-JOB_TAG = "riskmill.job"
+JOB_TAG, PARENT_TAG = "riskmill.job", "mlflow.parentRunId"
 # The outbox retries. The client's own retries would block for four minutes.
 _IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "30"}
 _STATUS = {State.SUCCEEDED: "FINISHED", State.FAILED: "FAILED", State.CANCELLED: "KILLED"}
@@ -24,7 +24,8 @@ class Mirror:
     """Sends jobs to the MLflow server at `url`. It configures MLflow for the whole process."""
 
     def __init__(self, store: Store, url: str, token: str | None) -> None:
-        os.environ.update(mlflow_server.ENVIRONMENT | _IMPATIENT | {"MLFLOW_TRACKING_TOKEN": token or ""})
+        settings = {"MLFLOW_TRACKING_URI": url, "MLFLOW_TRACKING_TOKEN": token or ""}
+        os.environ.update(mlflow_server.ENVIRONMENT | _IMPATIENT | settings)
         from mlflow import MlflowClient
 
         self.store, self.client = store, MlflowClient(url)
@@ -39,52 +40,107 @@ class Mirror:
         return found.experiment_id
 
     def send(self, job_id: str, experiment_id: str) -> None:
-        """Bring the job's run up to the job's present state."""
-        from mlflow.entities import Metric, Param, RunTag
-
-        job = self.store.job(job_id)
-        run = self._run(job, experiment_id).info
+        """Bring the job's run up to the job's present state, which may be that it is deleted."""
+        # Searched for, since a crash may have come between creating a run and recording its id.
+        runs = self._runs(experiment_id, JOB_TAG, job_id)
+        try:
+            job = self.store.job(job_id)
+        except NotFound:
+            for run in runs:
+                self._delete(run)
+            return
+        tags = {JOB_TAG: job.id, "table": job.dataset_name, "mlflow.source.name": "riskmill"}
+        run = (
+            runs[0]
+            if runs
+            else self.client.create_run(experiment_id, _milliseconds(job.created_at), tags, job.title).info
+        )
         if run.lifecycle_stage == "deleted":
             return
-        params = [Param(name, html.cell(value)[:6000]) for name, value in _flat(self.store.provenance(job_id))]
-        self.client.log_batch(run.run_id, params=params, tags=[RunTag("error", job.error)] if job.error else [])
+        if run.run_name != job.title:
+            self.client.update_run(run.run_id, name=job.title)
+        if run.status == "RUNNING":
+            self._log(run.run_id, job, params=dict(_flat(self.store.provenance(job_id))), error=job.error)
         if job.mlflow_run_id != run.run_id:
-            self.store.link_run(job_id, run.experiment_id, run.run_id)
-        if job.ended_at is None:
-            return
-        # A metric is repeated harmlessly only with the same timestamp.
-        ended = _milliseconds(job.ended_at)
-        if job.state is State.SUCCEEDED:
-            contents = self.store.files(job_id)
-            result = Result.model_validate_json(contents["result.json"])
-            series = {name: [(0, value)] for name, value in result.metrics.items()} | result.history
-            metrics = [Metric(name, value, ended, step) for name, points in series.items() for step, value in points]
-            self.client.log_batch(run.run_id, metrics=metrics)
-            self._log_files(run.run_id, contents | _renderings(result))
-        self.client.set_terminated(run.run_id, _STATUS[job.state], ended)
+            self.store.link_run(job_id, experiment_id, run.run_id)
+        if run.status == "RUNNING" and job.ended_at:
+            if job.state is State.SUCCEEDED:
+                self._log_result(run, job)
+            self.client.set_terminated(run.run_id, _STATUS[job.state], _milliseconds(job.ended_at))
 
-    def _run(self, job: JobRecord, experiment_id: str) -> Any:
+    def _runs(self, experiment_id: str, tag: str, value: str) -> list[Any]:
         from mlflow.entities import ViewType
 
-        # A crash may have come between creating the run and recording its id.
-        if found := self.client.search_runs([experiment_id], f"tags.`{JOB_TAG}` = '{job.id}'", ViewType.ALL):
-            return found[0]
-        name = f"{job.spec['method']} on {job.dataset_name}"
-        tags = {JOB_TAG: job.id, "table": job.dataset_name, "mlflow.source.name": "riskmill"}
-        return self.client.create_run(experiment_id, _milliseconds(job.created_at), tags, name)
+        return [run.info for run in self.client.search_runs([experiment_id], f"tags.`{tag}` = '{value}'", ViewType.ALL)]
 
-    def _log_files(self, run_id: str, contents: Mapping[str, bytes]) -> None:
+    def _models(self, run: Any) -> list[Any]:
+        return self.client.search_logged_models([run.experiment_id], f"source_run_id = '{run.run_id}'")
+
+    def _log(
+        self,
+        run_id: str,
+        job: JobRecord,
+        params: Mapping[str, Any] = {},
+        metrics: Mapping[str, float] = {},
+        history: Mapping[str, list[tuple[int, float]]] = {},
+        error: str | None = None,
+    ) -> None:
+        from mlflow.entities import Metric, Param, RunTag
+
+        # A metric is repeated harmlessly only with the same timestamp.
+        time = _milliseconds(job.ended_at or job.created_at)
+        series = {name: [(0, value)] for name, value in metrics.items()} | dict(history)
+        self.client.log_batch(
+            run_id,
+            [Metric(name, value, time, step) for name, points in series.items() for step, value in points],
+            [
+                Param(name, repr(value) if isinstance(value, float) else html.cell(value)[:6000])
+                for name, value in params.items()
+            ],
+            [RunTag("error", error[:5000])] if error else [],
+        )
+
+    def _log_result(self, run: Any, job: JobRecord) -> None:
+        contents = self.store.files(job.id)
+        result = Result.model_validate_json(contents["result.json"])
+        self._log(run.run_id, job, metrics=result.metrics, history=result.history)
+        contents |= {f"{sheet.key}.csv": spreadsheets.sheet_csv(sheet) for sheet in result.tables}
+        contents |= {f"{chart.key}.svg": charts.draw(chart) for chart in result.charts[:1]}
         with tempfile.TemporaryDirectory() as folder:
             for name, content in contents.items():
-                path = Path(folder, name)
-                path.parent.mkdir(exist_ok=True)
-                path.write_bytes(content)
-            self.client.log_artifacts(run_id, folder)
+                Path(folder, name).parent.mkdir(exist_ok=True)
+                Path(folder, name).write_bytes(content)
+            self.client.log_artifacts(run.run_id, folder)
+            model = next(iter(self._models(run)), None) or self.client.create_logged_model(
+                run.experiment_id, "model", run.run_id
+            )
+            pyfunc.save(Path(folder, "model.json"), Path(folder, "logged"))
+            self.client.log_model_artifacts(model.model_id, str(Path(folder, "logged")))
+            self.client.finalize_logged_model(model.model_id, "READY")
 
+        made = (
+            {each.run_name: each for each in self._runs(run.experiment_id, PARENT_TAG, run.run_id)}
+            if result.children
+            else {}
+        )
+        for child in result.children:
+            own = (
+                made.get(child.name)
+                or self.client.create_run(run.experiment_id, run.start_time, {PARENT_TAG: run.run_id}, child.name).info
+            )
+            self._log(own.run_id, job, child.params, child.metrics, error=child.error)
+            self.client.set_terminated(own.run_id, "FAILED" if child.error else "FINISHED")
 
-def _renderings(result: Result) -> dict[str, bytes]:
-    tables = {f"{sheet.key}.csv": spreadsheets.sheet_csv(sheet) for sheet in result.tables}
-    return tables | {f"{chart.key}.svg": charts.draw(chart) for chart in result.charts}
+    def _delete(self, run: Any) -> None:
+        """Remove the files too: MLflow only marks a run as deleted, and they hold the user's rows."""
+        from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+
+        for model in self._models(run):
+            get_artifact_repository(model.artifact_location).delete_artifacts()
+            self.client.delete_logged_model(model.model_id)
+        get_artifact_repository(run.artifact_uri).delete_artifacts()
+        for each in (*self._runs(run.experiment_id, PARENT_TAG, run.run_id), run):
+            self.client.delete_run(each.run_id)
 
 
 def _flat(provenance: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:

@@ -41,6 +41,7 @@ def main(config: Config) -> NoReturn:
         *("--backend-store-uri", f"sqlite:///{_up_to_date(folder / 'mlflow.db')}"),
         *("--artifacts-destination", str(folder / "artifacts")),
     ]
+    os.nice(10)  # Jobs come first.
     os.execv(sys.executable, command)
 
 

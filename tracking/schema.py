@@ -63,6 +63,9 @@ jobs = sa.Table(
     metadata,
     sa.Column("id", sa.String(16), primary_key=True),
     sa.Column("dataset_id", sa.ForeignKey("datasets.id"), nullable=False, index=True),
+    sa.Column("name", sa.Text),
+    sa.Column("size", sa.Integer),
+    sa.Column("idempotency_key", sa.Text, index=True, unique=True),
     sa.Column("spec", sa.JSON, nullable=False),
     sa.Column("provenance", sa.JSON, nullable=False),
     sa.Column("version", sa.Text, nullable=False),
@@ -70,7 +73,7 @@ jobs = sa.Table(
     sa.Column("stage", sa.Text, nullable=False),
     sa.Column("progress", sa.Double, nullable=False),
     sa.Column("progress_per_unit", sa.Double, nullable=False),
-    sa.Column("preview", sa.JSON),
+    sa.Column("preview", sa.JSON(none_as_null=True)),
     sa.Column("error", sa.Text),
     sa.Column("cpu_seconds", sa.Double, nullable=False),
     sa.Column("created_at", sa.Double, nullable=False, index=True),
@@ -82,6 +85,7 @@ jobs = sa.Table(
 )
 
 # Position -1 of each round is its planning step, which inserts the round's units or ends the job.
+# `excused` counts the attempts that were given back because the database could not take their output.
 units = sa.Table(
     "units",
     metadata,
@@ -89,6 +93,7 @@ units = sa.Table(
     sa.Column("round", sa.Integer, primary_key=True),
     sa.Column("position", sa.Integer, primary_key=True),
     sa.Column("attempt", sa.Integer, nullable=False, default=0),
+    sa.Column("excused", sa.Integer, nullable=False, default=0),
     sa.Column("lease_until", sa.Double, nullable=False, default=0),
     sa.Column("worker", sa.Text),
     sa.Column("done", sa.Boolean, nullable=False, default=False),
@@ -112,4 +117,13 @@ outbox = sa.Table(
     sa.Column("revision", sa.Integer, nullable=False),
     sa.Column("failures", sa.Integer, nullable=False),
     sa.Column("due_at", sa.Double, nullable=False, index=True),
+)
+
+processes = sa.Table(
+    "processes",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("role", sa.Text, nullable=False),
+    sa.Column("version", sa.Text, nullable=False),
+    sa.Column("alive_until", sa.Double, nullable=False),
 )

@@ -1,7 +1,7 @@
 """Tables, jobs and their files, as users see them."""
 
 import secrets
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sa
@@ -14,6 +14,15 @@ from riskmill.tracking.schema import Now, State, blobs, datasets, files, jobs, u
 
 PLANNING = -1
 ACTIVE = jobs.c.state.in_([State.QUEUED, State.RUNNING])
+_WAITING = {
+    "state": State.QUEUED,
+    "stage": "Waiting for a worker",
+    "progress": 0,
+    "progress_per_unit": 0,
+    "cpu_seconds": 0,
+    "created_at": Now(),
+    "touched_at": Now(),
+}
 
 
 class NotFound(RiskmillError):
@@ -34,6 +43,10 @@ class JobRecord(BaseModel):
     """A job and how far it has come."""
 
     id: str
+    name: str | None
+    size: int | None = Field(
+        description="The model of the front that is served by default, if not the job's own choice."
+    )
     state: State
     progress: float = Field(description="From 0 to 1.")
     stage: str
@@ -47,6 +60,17 @@ class JobRecord(BaseModel):
     ended_at: datetime | None
     mlflow_experiment_id: str | None
     mlflow_run_id: str | None
+
+    @property
+    def title(self) -> str:
+        return self.name or f"{self.spec['method']} on {self.dataset_name}"
+
+    @property
+    def seconds_left(self) -> float | None:
+        """The time to go at the pace so far, once there is a pace."""
+        if self.state.ended or not self.started_at or self.progress < 0.03:
+            return None
+        return max(0, (datetime.now(UTC) - self.started_at).total_seconds()) * (1 / self.progress - 1)
 
 
 _JOB_RECORDS = sa.select(
@@ -65,6 +89,11 @@ def end_job(connection: sa.Connection, job_id: str, state: State, error: str | N
     ).rowcount:
         connection.execute(units.delete().where(units.c.job_id == job_id, ~units.c.done))
         connection.execute(units.update().where(units.c.job_id == job_id).values(output=None))
+        outbox.note_change(connection, job_id)
+
+
+def _delete_jobs(connection: sa.Connection, which: sa.ColumnElement[bool]) -> None:
+    for job_id in connection.scalars(jobs.delete().where(which).returning(jobs.c.id)).all():
         outbox.note_change(connection, job_id)
 
 
@@ -93,29 +122,57 @@ class Store:
     def content(self, sha256: str) -> bytes:
         return self._one(sa.select(blobs.c.content).where(blobs.c.sha256 == sha256), "such file").content
 
-    def add_job(self, dataset_id: str, spec: dict[str, Any], provenance: dict[str, Any], version: str) -> str:
-        """Accept a job. From this commit on it will end, whatever becomes of the broker."""
-        job_id = secrets.token_hex(6)
+    def delete_dataset(self, dataset_id: str) -> None:
+        """Delete a table with its jobs, and its file unless another table was read from it."""
+        sha256 = self.dataset(dataset_id).sha256
         with self.engine.begin() as connection:
+            _delete_jobs(connection, jobs.c.dataset_id == dataset_id)
+            connection.execute(datasets.delete().where(datasets.c.id == dataset_id))
             connection.execute(
-                jobs.insert().values(
-                    id=job_id,
-                    dataset_id=dataset_id,
-                    spec=spec,
-                    provenance=provenance,
-                    version=version,
-                    state=State.QUEUED,
-                    stage="Waiting for a worker",
-                    progress=0,
-                    progress_per_unit=0,
-                    cpu_seconds=0,
-                    created_at=Now(),
-                    touched_at=Now(),
-                )
+                blobs.delete().where(blobs.c.sha256 == sha256, ~sa.exists().where(datasets.c.sha256 == sha256))
             )
+
+    def add_job(
+        self,
+        dataset_id: str,
+        spec: dict[str, Any],
+        provenance: dict[str, Any],
+        version: str,
+        name: str | None,
+        key: str | None,
+    ) -> str:
+        """Accept a job, or return the one that has its key. Once committed it will end, broker or no broker."""
+        job_id = secrets.token_hex(6)
+        given = {"dataset_id": dataset_id, "spec": spec, "provenance": provenance, "version": version, "name": name}
+        with self.engine.begin() as connection:
+            statement = insert(connection, jobs).values(id=job_id, idempotency_key=key, **given, **_WAITING)
+            if not connection.scalar(
+                statement.on_conflict_do_nothing(index_elements=["idempotency_key"]).returning(jobs.c.id)
+            ):
+                return connection.execute(sa.select(jobs.c.id).where(jobs.c.idempotency_key == key)).scalar_one()
             connection.execute(units.insert().values(job_id=job_id, round=0, position=PLANNING))
             outbox.note_change(connection, job_id)
         return job_id
+
+    def job_with_key(self, key: str) -> JobRecord | None:
+        with self.engine.connect() as connection:
+            row = connection.execute(_JOB_RECORDS.where(jobs.c.idempotency_key == key)).first()
+        return None if row is None else JobRecord(**row._asdict())
+
+    def count_active(self) -> int:
+        with self.engine.connect() as connection:
+            return connection.execute(sa.select(sa.func.count()).where(ACTIVE)).scalar_one()
+
+    def label(self, job_id: str, labels: dict[str, Any]) -> None:
+        with self.engine.begin() as connection:
+            if labels and connection.execute(jobs.update().where(jobs.c.id == job_id).values(labels)).rowcount:
+                outbox.note_change(connection, job_id)
+
+    def delete_job(self, job_id: str) -> None:
+        """Delete a job, stopping it if it runs."""
+        self.job(job_id)
+        with self.engine.begin() as connection:
+            _delete_jobs(connection, jobs.c.id == job_id)
 
     def job(self, job_id: str) -> JobRecord:
         return JobRecord(**self._one(_JOB_RECORDS.where(jobs.c.id == job_id), f"job '{job_id}'")._asdict())

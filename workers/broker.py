@@ -5,6 +5,9 @@ in the queue however many units it has, and jobs take turns.
 """
 
 import logging
+import ssl
+from typing import Any
+from urllib.parse import parse_qs, urlsplit
 
 from celery import Celery
 from kombu.exceptions import OperationalError
@@ -39,8 +42,9 @@ class Broker:
         )
         if config.broker_url:
             self.app.conf.update(
-                broker_url=config.broker_url.get_secret_value(),
+                broker_url=config.broker_url.get_secret_value().partition("?")[0],
                 broker_transport_options={"socket_timeout": 3, "socket_connect_timeout": 3, "max_retries": 1},
+                broker_use_ssl=_tls(config.broker_url.get_secret_value()),
                 worker_disable_prefetch=True,
             )
         else:
@@ -63,3 +67,11 @@ class Broker:
         """Count the messages that wait."""
         with self.app.connection_for_write() as connection:
             return connection.default_channel.queue_declare(QUEUE).message_count
+
+
+def _tls(url: str) -> dict[str, Any] | None:
+    """Check the server's certificate and name, which kombu would not. The URL may name its own `ssl_ca_certs`."""
+    if not url.startswith("rediss:"):
+        return None
+    authority = parse_qs(urlsplit(url).query).get("ssl_ca_certs", [None])[0]
+    return {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True, "ssl_ca_certs": authority}

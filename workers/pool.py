@@ -1,7 +1,11 @@
 """A Celery worker with its pool of processes."""
 
+import logging
 import socket
 from functools import cache
+
+from celery import signals
+from sqlalchemy.exc import DBAPIError
 
 from riskmill.core import methods
 from riskmill.core.version import code_version
@@ -11,6 +15,8 @@ from riskmill.tracking.leases import Leases
 from riskmill.workers.broker import TASK, Broker
 from riskmill.workers.worker import Worker
 
+log = logging.getLogger(__name__)
+
 
 def main(config: Config, processes: int) -> None:
     """Work until stopped."""
@@ -19,12 +25,21 @@ def main(config: Config, processes: int) -> None:
 
     @cache
     def worker() -> Worker:
-        """Made on first use, after the fork: processes must not share a connection."""
-        return Worker(Leases(database.connect(config.database), version, config.lease_seconds), broker.publish)
+        """Made after the fork: processes must not share a connection."""
+        made = Worker(Leases(database.connect(config.database), version, config.lease_seconds), broker.publish)
+        made.heartbeat.start()
+        return made
+
+    @signals.worker_process_init.connect
+    def begin(**_: object) -> None:
+        worker()
 
     @broker.app.task(name=TASK)
     def work(job_id: str) -> None:
-        worker().work(job_id)
+        try:
+            worker().work(job_id)
+        except DBAPIError as error:
+            log.warning("job %s: the database is away; the sweeper will publish it again: %s", job_id, error.orig)
 
     # On files, a pool would reserve messages that an urgent one could then not overtake.
     pool = "solo" if processes == 1 and not config.broker_url else "prefork"

@@ -11,7 +11,7 @@ class Replay:
     """Follows a plan forward. `outputs` fetches the stored outputs of a finished round."""
 
     def __init__(self, job: Job, outputs: Callable[[int], list[bytes]]) -> None:
-        self._plan, self._outputs = job.plan(), outputs
+        self._plan, self._outputs, self.megabytes = job.plan(), outputs, job.megabytes
         self._reached, self._current = 0, self._send(None)
 
     def at(self, round_: int) -> Round | Outcome:

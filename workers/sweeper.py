@@ -1,19 +1,20 @@
 """The sweeper: republishes overdue work, and feeds MLflow from the outbox."""
 
 import logging
+import os
+import sys
 import threading
-import time
-from collections.abc import Callable
 from functools import partial
 from typing import NoReturn
 
 from riskmill.core.version import code_version
-from riskmill.tracking import database, outbox
+from riskmill.tracking import database, outbox, presence
 from riskmill.tracking.config import Config
 from riskmill.tracking.leases import Leases
 from riskmill.tracking.mirror import Mirror
 from riskmill.tracking.store import Store
 from riskmill.workers.broker import Broker
+from riskmill.workers.heartbeat import Heartbeat, repeat
 
 QUIET_SECONDS = 2
 
@@ -37,12 +38,16 @@ def main(config: Config) -> NoReturn:
     engine = database.connect(config.database)
     database.migrate(engine)
     leases = Leases(engine, code_version(), config.lease_seconds)
+    presence.forget_the_dead(engine)
+    Heartbeat(leases, "sweeper").start()
     if config.mlflow_url:
         threading.Thread(target=_mirror, args=[config, Store(engine)], daemon=True).start()
-    _repeat(partial(sweep, leases, Broker(config)), "The sweep", 1)
+    repeat(partial(sweep, leases, Broker(config)), "The sweep", 1)
 
 
 def _mirror(config: Config, store: Store) -> NoReturn:
+    if sys.platform == "linux":
+        os.nice(10)  # On Linux this lowers this thread alone, so that jobs come first.
     # MLflow's client cannot use a Unix socket, so it then takes the users' way in.
     direct = config.mlflow_url and not config.mlflow_url.startswith("unix:")
     url, token = (config.mlflow_url, None) if direct else (config.local_address, config.known_token())
@@ -51,21 +56,7 @@ def _mirror(config: Config, store: Store) -> NoReturn:
     def drain() -> None:
         if outbox.any_due(store.engine):
             send = partial(mirror.send, experiment_id=mirror.experiment())
-            while outbox.deliver_next(store.engine, send):
+            while outbox.deliver_next(store.engine, send, 2 * config.lease_seconds):
                 pass
 
-    _repeat(drain, "Sending to MLflow", 0.25)
-
-
-def _repeat(step: Callable[[], None], name: str, pause: float) -> NoReturn:
-    """Take a step for ever, logging only the first of a series of failures."""
-    failing = False
-    while True:
-        try:
-            step()
-            failing = False
-        except Exception as error:
-            if not failing:
-                log.warning("%s failed and will be tried again: %s", name, str(error)[:300])
-            failing = True
-        time.sleep(1 if failing else pause)
+    repeat(drain, "Sending to MLflow", 0.25)

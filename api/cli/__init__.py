@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from riskmill.api.cli import analysis, roles
+from riskmill.api.cli import analysis, operations, remote, roles
 from riskmill.core.errors import InputError, RiskmillError
 
 
@@ -15,12 +15,15 @@ class _Commands(click.Group):
             return super().invoke(context)
         except BrokenPipeError:
             raise
-        except (RiskmillError, OSError) as error:
-            click.echo(f"Error: {error}", err=True)
+        except Exception as error:
+            # SQLAlchemy's errors are known by their `orig`, so that help need not import it.
+            if not isinstance(error, RiskmillError | OSError) and not hasattr(error, "orig"):
+                raise
+            click.echo(f"Error: {getattr(error, 'orig', error)}", err=True)
             context.exit(2 if isinstance(error, InputError) else 1)
 
 
-@click.group(cls=_Commands, commands=[*roles.COMMANDS, *analysis.COMMANDS])
+@click.group(cls=_Commands, commands=[*roles.COMMANDS, *analysis.COMMANDS, *remote.COMMANDS, *operations.COMMANDS])
 @click.version_option(package_name="riskmill")
 def main() -> None:
     """Assess risk from a table of indicators. Start with `riskmill up`."""

@@ -30,9 +30,15 @@ def with_options(*options: Callable[..., Any]) -> Callable[[Callable[..., None]]
     return lambda command: reduce(lambda decorated, option: option(decorated), reversed(options), command)
 
 
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+out_option = click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="riskmill-out",
+    show_default=True,
+    help="The folder for the result, model, report, workbook and predictions.",
+)
 job_options = with_options(
-    click.argument("method"),
-    click.argument("file", type=FILE),
     click.option("--target", metavar="COL", help="The column to predict."),
     click.option("--indicator", metavar="COL", multiple=True, help="Learn from this column.  [default: all]"),
     click.option(
@@ -42,24 +48,25 @@ job_options = with_options(
         help="Where it is riskiest: higher, lower, near:7, away:6.5..8.5, free or auto.",
     ),
     click.option("--param", metavar="KEY=VALUE", multiple=True, help="A setting; VALUE is JSON or a bare word."),
-    click.option("--folds", type=int, default=5, show_default=True, help="0 turns validation off."),
+    click.option("--folds", type=int, help="0 turns validation off.  [default: 5]"),
     click.option("--group", metavar="COL", help="Rows that share its value stay in one fold."),
     click.option("--ordered/--shuffled", default=None, help="Validate in blocks, as for rows in time order, or not."),
-    click.option("--seed", type=int, default=0, show_default=True),
+    click.option("--seed", type=int, help="[default: 0]"),
 )
 
 
 def job_fields(method: str, options: dict[str, Any]) -> dict[str, Any]:
-    """Turn the options into the fields of a job's request."""
+    """Turn the options that were given into the fields of a job's request."""
     directions = (words.rpartition("=") for words in options["direction"])
-    return {
+    fields = {
         "target": options["target"],
         "indicators": list(options["indicator"]) or None,
-        "directions": {name or "*": word for name, _, word in directions} or "auto",
+        "directions": {name or "*": word for name, _, word in directions} or None,
         "params": _params(method, pairs(options["param"], "--param")),
-        "validation": {name: options[name] for name in ("folds", "group", "ordered")},
+        "validation": {name: options[name] for name in ("folds", "group", "ordered") if options[name] is not None},
         "seed": options["seed"],
     }
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def _params(method: str, texts: dict[str, str]) -> dict[str, Any]:
@@ -69,7 +76,7 @@ def _params(method: str, texts: dict[str, str]) -> dict[str, Any]:
 
     params = {name: _value(text) for name, text in texts.items()}
     for setting in describe(methods.find(method).settings):
-        if setting.takes_file and isinstance(path := params.get(setting.name), str):
+        if setting.takes_file and isinstance(path := params.get(setting.name), str) and "\n" not in path:
             if not Path(path).is_file():
                 raise InputError(f"--param {setting.name} takes a file, and there is none at '{path}'.")
             params[setting.name] = setting.read(Path(path).read_bytes())

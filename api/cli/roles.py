@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 _host = click.option("--host", help="The address to listen on.  [default: 127.0.0.1]")
 _port = click.option("--port", type=int, help="The port to listen on.  [default: 8000]")
-_data_dir = click.option(
+data_dir_option = click.option(
     "--data-dir", type=click.Path(file_okay=False, path_type=Path), help="[default: ./riskmill-data]"
 )
 _PROCESSES: dict[str, Any] = {
@@ -24,7 +24,7 @@ _PROCESSES: dict[str, Any] = {
 }
 
 
-def _configure(options: dict[str, Any]) -> "Config":
+def configure(options: dict[str, Any]) -> "Config":
     """Set up this process for a role, and return its settings."""
     from pydantic import ValidationError
 
@@ -33,6 +33,7 @@ def _configure(options: dict[str, Any]) -> "Config":
     # Read when NumPy is first imported. A pool of threaded BLAS libraries is many times slower.
     for library in ("OPENBLAS", "OMP", "MKL", "NUMBA"):
         os.environ[f"{library}_NUM_THREADS"] = "1"
+    os.umask(0o077)
     logging.basicConfig(format="%(asctime)s %(process)d %(levelname)s %(message)s")
     logging.getLogger("riskmill").setLevel(logging.INFO)
     try:
@@ -44,11 +45,11 @@ def _configure(options: dict[str, Any]) -> "Config":
 @click.command()
 @_host
 @_port
-@_data_dir
+@data_dir_option
 @click.option("--workers", help="Worker processes.  [default: one for each core]", **_PROCESSES)
 def up(workers: int, **options: Any) -> None:
     """Start the whole service on this machine."""
-    config = _configure(options)
+    config = configure(options)
     from riskmill.api.up import up
 
     up(config, workers, click.echo)
@@ -57,10 +58,10 @@ def up(workers: int, **options: Any) -> None:
 @click.command()
 @_host
 @_port
-@_data_dir
+@data_dir_option
 def serve(**options: Any) -> None:
     """Run the web server of a cluster."""
-    config = _configure(options)
+    config = configure(options)
     from riskmill.api.up import check_port
     from riskmill.api.web import app
 
@@ -69,21 +70,21 @@ def serve(**options: Any) -> None:
 
 
 @click.command()
-@_data_dir
+@data_dir_option
 @click.option("--processes", help="[default: one for each core]", **_PROCESSES)
 def worker(processes: int, **options: Any) -> None:
     """Run a worker of a cluster."""
-    config = _configure(options)
+    config = configure(options)
     from riskmill.workers import pool
 
     pool.main(config, processes)
 
 
 @click.command()
-@_data_dir
+@data_dir_option
 def sweeper(**options: Any) -> None:
     """Run the sweeper of a cluster, which also feeds MLflow."""
-    config = _configure(options)
+    config = configure(options)
     from riskmill.workers import sweeper
 
     sweeper.main(config)
@@ -91,13 +92,21 @@ def sweeper(**options: Any) -> None:
 
 @click.command()
 @_host
-@_data_dir
+@data_dir_option
 def mlflow(**options: Any) -> None:
     """Run the MLflow server of a cluster."""
-    config = _configure(options)
+    config = configure(options)
     from riskmill.tracking import mlflow_server
 
     mlflow_server.main(config)
 
 
-COMMANDS = [up, serve, worker, sweeper, mlflow]
+@click.command("compile")
+def compile_kernels() -> None:
+    """Compile the numerical kernels now, not in the first job."""
+    from riskmill.core.warm_up import warm_up
+
+    warm_up()
+
+
+COMMANDS = [up, serve, worker, sweeper, mlflow, compile_kernels]

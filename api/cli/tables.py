@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from riskmill.api.cli.options import FILE, pairs, with_options
+from riskmill.api.cli.options import FILE, json_option, pairs, with_options
 from riskmill.core.errors import parse
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def reading_of(options: dict[str, Any]) -> "Reading":
 @click.command()
 @click.argument("file", type=FILE)
 @reading_options
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 def inspect(file: Path, as_json: bool, **options: Any) -> None:
     """Show how a file is read."""
     from riskmill.api.cli.terminal import show_table

@@ -1,8 +1,10 @@
 """Output for a person at a terminal."""
 
+import json
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 import click
 from rich import box
@@ -32,3 +34,22 @@ def progress() -> Iterator[Callable[[float], None]]:
     """Show a bar on a terminal, and yield the function that moves it to a share."""
     with click.progressbar(length=1000, file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
         yield lambda done: bar.update(int(1000 * done) - bar.pos)
+
+
+def show_json(value: object) -> None:
+    click.echo(json.dumps(value, ensure_ascii=False, indent=1))
+
+
+def save_and_show(files: Mapping[str, bytes], out: Path, as_json: bool) -> None:
+    """Write a job's files, and print its conclusion with the first rows of its main tables."""
+    for name, content in files.items():
+        (out / name).parent.mkdir(parents=True, exist_ok=True)
+        (out / name).write_bytes(content)
+    result = json.loads(files["result.json"])
+    if as_json:
+        return show_json(result)
+    click.echo("\n".join(filter(None, [*result["summary"], result["verdict"], *result["notices"]])))
+    for sheet in [sheet for sheet in result["tables"] if not sheet["detail"] and len(sheet["columns"]) <= 9][:3]:
+        click.echo(f"\n{sheet['title']}")
+        show_table(sheet["columns"], sheet["rows"][:10])
+    return click.echo(f"\nThe report is {out / 'report.html'}")

@@ -1,6 +1,8 @@
 """The application factory, and the production server around it."""
 
 import hashlib
+import logging
+from importlib import import_module
 from importlib.metadata import version
 from urllib.parse import urlsplit
 
@@ -11,7 +13,10 @@ from flask_openapi import OpenAPI
 
 from riskmill.api import settings_text
 from riskmill.api.service import Service
-from riskmill.api.web import auth, mlflow_proxy, pages, problems, v1
+from riskmill.api.web import auth, limits, mlflow_proxy, problems
+from riskmill.api.web.pages import pages
+from riskmill.api.web.replies import api
+from riskmill.api.web.throttle import Throttle
 from riskmill.core.report import html
 from riskmill.core.tables.limits import MOST_BYTES
 from riskmill.tracking import database
@@ -46,6 +51,7 @@ def create_app(config: Config) -> Flask:
         SESSION_COOKIE_SAMESITE="Lax",
         SESSION_COOKIE_SECURE=config.address.startswith("https:"),
         SWAGGER_CONFIG={"layout": "BaseLayout", "validatorUrl": None},
+        THROTTLE=Throttle(),
         TOKEN=token,
         TRUSTED_HOSTS=[host.strip() for host in hosts if host.strip()],
         WTF_CSRF_CHECK_DEFAULT=False,
@@ -53,16 +59,20 @@ def create_app(config: Config) -> Flask:
     )
     engine = database.connect(config.database)
     database.migrate(engine)
-    app.extensions["riskmill"] = Service(Store(engine), Broker(config))
+    app.extensions["riskmill"] = Service(Store(engine), Broker(config), config)
     app.add_template_filter(html.cell)
     app.add_template_filter(settings_text.typed)
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     Bootstrap5(app)
     auth.csrf.init_app(app)
     problems.register(app)
-    app.register_api(v1.blueprint)
-    for part in (auth, pages, mlflow_proxy):
-        app.register_blueprint(part.blueprint)
+    for views in ("v1", "operations", "pages.start", "pages.jobs", "pages.results"):
+        import_module(f"riskmill.api.web.{views}")  # Each adds its routes to a blueprint.
+    app.register_api(api)
+    for blueprint in (auth.blueprint, pages, mlflow_proxy.blueprint):
+        app.register_blueprint(blueprint)
     app.add_url_rule("/openapi.json", "openapi_document", lambda: app.api_doc)
+    app.before_request(limits.check_json)
     app.after_request(_guard_browser)
     return app
 
@@ -76,4 +86,7 @@ def _guard_browser(response: Response) -> Response:
 
 def serve(config: Config) -> None:
     """Serve until stopped."""
-    waitress.serve(create_app(config), host=config.host, port=config.port, threads=16, ident="riskmill")
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    waitress.serve(
+        create_app(config), host=config.host, port=config.port, threads=12, ident="riskmill", connection_limit=500
+    )

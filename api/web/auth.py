@@ -7,16 +7,26 @@ from flask import Blueprint, current_app, redirect, render_template, request, se
 from flask.typing import ResponseReturnValue
 from flask_wtf import CSRFProtect
 from werkzeug.datastructures import WWWAuthenticate
-from werkzeug.exceptions import Forbidden, Unauthorized
+from werkzeug.exceptions import Forbidden, TooManyRequests, Unauthorized
+
+from riskmill.api.web.throttle import SECONDS
 
 blueprint = Blueprint("auth", __name__)
 csrf = CSRFProtect()
 
+UNGUESSABLE = 24
 _OPEN = {"api.health", "auth.sign_in", "bootstrap.static", "static"}
 
 
 def _is_token(offered: str) -> bool:
-    return hmac.compare_digest(offered.encode(), current_app.config["TOKEN"].encode())
+    """Check a token. After too many guesses an address is refused, unless it has a token too long to be guessed."""
+    token, throttle, address = current_app.config["TOKEN"], current_app.config["THROTTLE"], request.remote_addr or ""
+    right = hmac.compare_digest(offered.encode(), token.encode())
+    if throttle.exhausted(address) and not (right and len(token) >= UNGUESSABLE):
+        raise TooManyRequests("Too many wrong tokens came from this address. Wait a minute.", retry_after=SECONDS)
+    if offered and not right:
+        throttle.note(address, offered)
+    return right
 
 
 @blueprint.before_app_request

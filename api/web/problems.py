@@ -1,15 +1,16 @@
 """Errors as RFC 9457 problem documents, or as pages for a browser."""
 
+import errno
 import json
 import logging
 from http import HTTPStatus
 
 from flask import Flask, Response, make_response, render_template, request
 from pydantic import BaseModel, Field, ValidationError
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import IntegrityError, OperationalError, TimeoutError
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge, SecurityError
 
-from riskmill.api.service import NoResult
+from riskmill.api.service import NoResult, QueueFull
 from riskmill.core.errors import InputError, invalid
 from riskmill.tracking.store import NotFound
 
@@ -57,14 +58,25 @@ def _http_error(error: HTTPException) -> Response:
     return response
 
 
-def _database_error(error: OperationalError) -> Response:
-    log.warning("The database refused a request: %s", error.orig)
-    return respond(503, "The database is unreachable or its disk is full. Nothing was changed; try again later.")
+def _unavailable(error: Exception) -> Response:
+    if isinstance(error, OSError) and error.errno not in (errno.ENOSPC, errno.EDQUOT):
+        raise error
+    log.warning("A request could not be served: %s", getattr(error, "orig", error))
+    return _retry(503, "The database is unreachable or the disk is full. Nothing was changed; try again later.")
+
+
+def _retry(status: int, detail: str) -> Response:
+    response = respond(status, detail)
+    response.headers["Retry-After"] = "10"
+    return response
 
 
 def register(app: Flask) -> None:
     app.register_error_handler(InputError, _input_error)
     app.register_error_handler(NotFound, lambda error: respond(404, str(error)))
     app.register_error_handler(NoResult, lambda error: respond(409, str(error)))
-    app.register_error_handler(OperationalError, _database_error)
+    app.register_error_handler(IntegrityError, lambda _: respond(409, "The table was changed meanwhile. Try again."))
+    app.register_error_handler(QueueFull, lambda error: _retry(429, str(error)))
     app.register_error_handler(HTTPException, _http_error)
+    for kind in (OperationalError, TimeoutError, OSError):
+        app.register_error_handler(kind, _unavailable)

@@ -19,13 +19,28 @@ class ById(BaseModel):
     id: Id
 
 
-class Health(BaseModel):
-    status: Literal["ok"] = "ok"
+class ByMethod(BaseModel):
+    method: str = Field(json_schema_extra={"enum": list(methods.REGISTRY)})
+
+
+class ByChart(ById):
+    key: Id
+    extension: Literal["svg", "png"]
+
+
+class Once(BaseModel):
+    idempotency_key: str | None = Field(
+        None, alias="Idempotency-Key", pattern=r"^[ -~]{0,200}$", description="Repeating it returns the same job."
+    )
 
 
 class Upload(BaseModel, extra="forbid"):
     file: FileStorage
     reading: Reading = Field(Reading(), description="Corrections, as a JSON object.")
+
+
+class ModelAndRows(Upload):
+    model: FileStorage
 
 
 class Dataset(Preview):
@@ -38,6 +53,7 @@ class JobRequest(JobSpec):
     """A job to run on an uploaded table."""
 
     dataset: Id
+    name: str | None = Field(None, max_length=200)
     # `Job` checks these against the named method, so the union serves the documentation alone.
     params: dict[str, Any] = Field({}, description="The settings of the method.")
 
@@ -48,6 +64,11 @@ class JobRequest(JobSpec):
         document["properties"]["params"] = handler(TypeAdapter(settings).core_schema)
         document["properties"]["method"]["enum"] = list(methods.REGISTRY)
         return document
+
+
+class Labels(BaseModel, extra="forbid"):
+    name: str | None = Field(None, max_length=200)
+    size: int | None = Field(None, ge=1, le=10_000, description="A point of the front; null for the job's own choice.")
 
 
 class Page(BaseModel):
@@ -84,3 +105,4 @@ class Rows(BaseModel, extra="forbid"):
 
 class Predictions(BaseModel):
     predictions: list[Prediction]
+    notices: list[str] = Field(description="Says so if the rows have drifted from the training table.")

@@ -1,143 +1,182 @@
-"""The HTTP API."""
+"""The HTTP API for tables, jobs and scoring."""
 
-import io
-from typing import Any
+from urllib.parse import quote
 
 import pandas as pd
-from flask import Response, send_file
-from flask_openapi import APIBlueprint
-from pydantic import BaseModel
+from flask import Response
 
 from riskmill.api.web import schemas
 from riskmill.api.web.context import service
-from riskmill.api.web.problems import Problem
+from riskmill.api.web.replies import V1, api, as_json, download, file_of
 from riskmill.api.web.schemas import ById, ModelChoice
+from riskmill.core.errors import unknown
 from riskmill.core.jobs import JobSpec
 from riskmill.core.model import Model
-from riskmill.core.report import html, spreadsheets
+from riskmill.core.report import charts, html, spreadsheets
 from riskmill.core.result import Result
-from riskmill.core.tables import Reading, Table
-from riskmill.tracking.store import JobRecord
+from riskmill.core.tables import Reading, Table, read
+from riskmill.tracking.store import JobRecord, NotFound
 
-V1 = "/api/v1"
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-_PROBLEM = {
-    "description": "A problem document (RFC 9457)",
-    "content": {"application/problem+json": {"schema": Problem.model_json_schema()}},
-}
-
-blueprint = APIBlueprint("api", __name__, abp_responses=dict.fromkeys(["422", "default"], _PROBLEM))
-
-
-def _json(model: BaseModel, status: int = 200, **options: Any) -> Response:
-    return Response(model.model_dump_json(**options), status, mimetype="application/json")
-
-
-def _file_of(media_type: str) -> dict[Any, Any]:
-    return {200: {"description": "The file", "content": {media_type: {"schema": {"type": "string"}}}}}
+PICTURES = {"svg": "image/svg+xml", "png": "image/png"}
 
 
 def _dataset(dataset_id: str, table: Table, status: int) -> Response:
-    return _json(schemas.Dataset(id=dataset_id, **dict(table.preview())), status)
+    return as_json(schemas.Dataset(id=dataset_id, **dict(table.preview())), status)
 
 
 def _model(path: ById, query: ModelChoice) -> Model:
     return service().model(path.id, query.model_dump(exclude_none=True))
 
 
-@blueprint.get("/healthz", responses={200: schemas.Health}, security=[{}])
-def health() -> Response:
-    """Answer once jobs are accepted"""
-    service().store.jobs(limit=1)
-    return _json(schemas.Health())
+def _named(job_id: str, name: str) -> str:
+    """Name a download after its job."""
+    return f"{service().store.job(job_id).title} - {name}"
 
 
-@blueprint.post(f"{V1}/datasets", responses={201: schemas.Dataset})
+def _scored(model: Model, form: schemas.Upload) -> Response:
+    """Answer with a file's rows and their results. Notices go in headers, since CSV has no room for them."""
+    table = read(form.file.read(), form.reading)
+    response = download(spreadsheets.csv_file(model.annotate(table)), "text/csv", "predictions.csv")
+    response.headers.extend(("Riskmill-Notice", quote(note[:500])) for note in model.drift(table.frame) + table.notes)
+    return response
+
+
+@api.post(f"{V1}/datasets", responses={201: schemas.Dataset})
 def upload(form: schemas.Upload) -> Response:
     """Upload a table"""
     return _dataset(*service().upload(form.file.filename or "", form.file.read(), form.reading), 201)
 
 
-@blueprint.get(f"{V1}/datasets/<id>", responses={200: schemas.Dataset})
+@api.get(f"{V1}/datasets/<id>", responses={200: schemas.Dataset})
 def dataset(path: ById) -> Response:
     """See how a table was read"""
     return _dataset(path.id, service().table(path.id), 200)
 
 
-@blueprint.post(f"{V1}/datasets/<id>/reread", responses={201: schemas.Dataset})
+@api.delete(f"{V1}/datasets/<id>", responses={204: None})
+def delete_dataset(path: ById) -> Response:
+    """Delete a table, its jobs and their MLflow runs"""
+    service().store.delete_dataset(path.id)
+    return Response(status=204)
+
+
+@api.post(f"{V1}/datasets/<id>/reread", responses={201: schemas.Dataset})
 def reread(path: ById, body: Reading) -> Response:
     """Read an uploaded file with corrections, as a new table"""
     return _dataset(*service().reread(path.id, body), 201)
 
 
-@blueprint.get(f"{V1}/datasets/<id>/file", responses=_file_of("application/octet-stream"))
+@api.get(f"{V1}/datasets/<id>/file", responses=file_of("application/octet-stream"))
 def original(path: ById) -> Response:
     """Get a table's file as it was uploaded"""
     record = service().store.dataset(path.id)
-    content = io.BytesIO(service().store.content(record.sha256))
-    return send_file(content, "application/octet-stream", as_attachment=True, download_name=record.name)
+    return download(service().store.content(record.sha256), "application/octet-stream", record.name)
 
 
-@blueprint.post(f"{V1}/jobs", responses={202: JobRecord})
-def submit(body: schemas.JobRequest) -> Response:
+@api.post(f"{V1}/jobs", responses={202: JobRecord})
+def submit(header: schemas.Once, body: schemas.JobRequest) -> Response:
     """Start a job"""
-    return _json(service().submit(body.dataset, JobSpec(**body.model_dump(exclude={"dataset"}))), 202)
+    spec = JobSpec(**body.model_dump(exclude={"dataset", "name"}))
+    return as_json(service().submit(body.dataset, spec, body.name, header.idempotency_key), 202)
 
 
-@blueprint.get(f"{V1}/jobs", responses={200: schemas.Jobs})
+@api.post(f"{V1}/examples/<method>", responses={202: JobRecord})
+def example(path: schemas.ByMethod) -> Response:
+    """Run a method on its synthetic example"""
+    return as_json(service().submit(*service().upload_example(path.method)), 202)
+
+
+@api.get(f"{V1}/jobs", responses={200: schemas.Jobs})
 def jobs(query: schemas.Page) -> Response:
     """List jobs, the newest first"""
-    return _json(schemas.Jobs(jobs=service().store.jobs(query.limit, query.offset)))
+    return as_json(schemas.Jobs(jobs=service().store.jobs(query.limit, query.offset)))
 
 
-@blueprint.get(f"{V1}/jobs/<id>", responses={200: schemas.JobDetail})
+@api.get(f"{V1}/jobs/<id>", responses={200: schemas.JobDetail})
 def job(path: ById) -> Response:
     """See how far a job has come"""
     store = service().store
-    return _json(schemas.JobDetail(**dict(store.job(path.id)), workers=store.units_by_worker(path.id)))
+    return as_json(schemas.JobDetail(**dict(store.job(path.id)), workers=store.units_by_worker(path.id)))
 
 
-@blueprint.post(f"{V1}/jobs/<id>/cancel", responses={200: JobRecord})
+@api.patch(f"{V1}/jobs/<id>", responses={200: JobRecord})
+def label(path: ById, body: schemas.Labels) -> Response:
+    """Name a job, or choose which of its models is served by default"""
+    return as_json(service().label(path.id, **body.model_dump(exclude_unset=True)))
+
+
+@api.delete(f"{V1}/jobs/<id>", responses={204: None})
+def delete_job(path: ById) -> Response:
+    """Delete a job and its MLflow run"""
+    service().store.delete_job(path.id)
+    return Response(status=204)
+
+
+@api.post(f"{V1}/jobs/<id>/cancel", responses={200: JobRecord})
 def cancel(path: ById) -> Response:
     """Cancel a job; one that has ended stays as it is"""
-    return _json(service().cancel(path.id))
+    return as_json(service().cancel(path.id))
 
 
-@blueprint.get(f"{V1}/jobs/<id>/result", responses={200: Result})
+@api.get(f"{V1}/jobs/<id>/result", responses={200: Result})
 def result(path: ById) -> Response:
     """Get a job's result"""
     return Response(service().file(path.id, "result.json"), mimetype="application/json")
 
 
-@blueprint.get(f"{V1}/jobs/<id>/model.json", responses={200: Model})
+@api.get(f"{V1}/jobs/<id>/model.json", responses={200: Model})
 def model(path: ById, query: ModelChoice) -> Response:
     """Get a job's model"""
-    return _json(_model(path, query), indent=1)
+    return download(_model(path, query).model_dump_json().encode(), "application/json", _named(path.id, "model.json"))
 
 
-@blueprint.get(f"{V1}/jobs/<id>/report.html", responses=_file_of("text/html"))
+@api.get(f"{V1}/jobs/<id>/report.html", responses=file_of("text/html"))
 def report(path: ById) -> Response:
     """Get a job's report"""
-    return Response(html.report(service().result(path.id)), mimetype="text/html")
+    content = html.report(service().result(path.id), service().store.job(path.id).title, service().command(path.id))
+    return Response(content, mimetype="text/html")
 
 
-@blueprint.get(f"{V1}/jobs/<id>/tables.xlsx", responses=_file_of(XLSX))
+@api.get(f"{V1}/jobs/<id>/tables.xlsx", responses=file_of(XLSX))
 def workbook(path: ById) -> Response:
     """Get a job's tables as a workbook"""
-    content = spreadsheets.result_workbook(service().result(path.id))
-    return send_file(io.BytesIO(content), XLSX, as_attachment=True, download_name=f"tables-{path.id}.xlsx")
+    return download(spreadsheets.result_workbook(service().result(path.id)), XLSX, _named(path.id, "tables.xlsx"))
 
 
-@blueprint.get(f"{V1}/jobs/<id>/predictions.csv", responses=_file_of("text/csv"))
+@api.get(f"{V1}/jobs/<id>/charts/<key>.<extension>", responses=file_of(*PICTURES.values()))
+def chart(path: schemas.ByChart) -> Response:
+    """Get one of a job's charts as a picture"""
+    by_key = {each.key: each for each in service().result(path.id).charts}
+    if path.key not in by_key:
+        raise NotFound(str(unknown("chart", path.key, by_key)))
+    picture = charts.draw(by_key[path.key], path.extension)
+    return download(picture, PICTURES[path.extension], _named(path.id, f"{path.key}.{path.extension}"))
+
+
+@api.get(f"{V1}/jobs/<id>/predictions.csv", responses=file_of("text/csv"))
 def predictions(path: ById, query: ModelChoice) -> Response:
-    """Get every row of the job's table with its prediction"""
+    """Get every row of the job's table with its results"""
     scored = _model(path, query).annotate(service().table(service().store.job(path.id).dataset))
-    content = io.BytesIO(spreadsheets.csv_file(scored))
-    return send_file(content, "text/csv", as_attachment=True, download_name=f"predictions-{path.id}.csv")
+    return download(spreadsheets.csv_file(scored), "text/csv", _named(path.id, "predictions.csv"))
 
 
-@blueprint.post(f"{V1}/jobs/<id>/predict", responses={200: schemas.Predictions})
+@api.post(f"{V1}/jobs/<id>/predict", responses={200: schemas.Predictions})
 def predict(path: ById, query: ModelChoice, body: schemas.Rows) -> Response:
     """Score new rows"""
-    frame = pd.DataFrame(body.rows, index=range(1, len(body.rows) + 1))
-    return _json(schemas.Predictions(predictions=_model(path, query).explain(frame)), exclude_none=True)
+    chosen, frame = _model(path, query), pd.DataFrame(body.rows, index=range(1, len(body.rows) + 1))
+    return as_json(
+        schemas.Predictions(predictions=chosen.explain(frame), notices=chosen.drift(frame)), exclude_none=True
+    )
+
+
+@api.post(f"{V1}/jobs/<id>/score", responses=file_of("text/csv"))
+def score(path: ById, query: ModelChoice, form: schemas.Upload) -> Response:
+    """Score a file with a job's model"""
+    return _scored(_model(path, query), form)
+
+
+@api.post(f"{V1}/score", responses=file_of("text/csv"))
+def score_with_file(form: schemas.ModelAndRows) -> Response:
+    """Score a file with a model.json"""
+    return _scored(Model.parse(form.model.read()), form)

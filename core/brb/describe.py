@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from riskmill.core.brb import front, spreadsheet
+from riskmill.core.brb import front
 from riskmill.core.brb.found import Found
 from riskmill.core.brb.rule_base import RuleBase
-from riskmill.core.encoding import Training
+from riskmill.core.encoding import Target, Training
 from riskmill.core.result import Result, Sheet, rows_sheet
 
 MOST_CONTRARY = 500
@@ -15,14 +15,8 @@ MOST_CONTRARY = 500
 
 def describe(training: Training, found: Found, errors: Mapping[int, float], size: int) -> Result:
     """Describe the base of `size` rules, and the front whose training errors are `errors`."""
-    base, indicators = found.bases[size], training.encoder.indicators
-    words = Sheet(
-        key="rules_in_words",
-        title="The rules in words",
-        columns=["rule", "weight", "says"],
-        rows=[[k + 1, base.weights[k], base.sentence(k, indicators, training.target_name)] for k in range(size)],
-    )
-    rules = [words, spreadsheet.to_sheet(base, indicators)]
+    base = found.bases[size]
+    rules = base.tables(training.encoder, Target(name=training.target_name))
     if not errors:
         summary = f"{size} given rules assessed {len(training.y):,} rows."
         return Result(summary=[summary], metrics={"n_rules": size}, tables=rules)

@@ -36,4 +36,6 @@ def chart(errors: Mapping[int, float], earlier: Sequence[tuple[str, Mapping[int,
     if dominated := sorted(set(errors) - set(front)):
         lines.append(series("No better than fewer rules", errors, dominated, "points"))
     lines.append(series("Elbow", errors, [elbow(errors)], "highlight"))
-    return Chart(key="front", title="Pareto front", x_label="Rules", y_label="Training MSE", series=lines)
+    return Chart(
+        key="front", title="Pareto front", x_label="Rules", y_label="Training MSE", selects_size=True, series=lines
+    )

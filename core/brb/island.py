@@ -27,6 +27,24 @@ class State(TypedDict):
     pairs: np.ndarray
 
 
+def _elite(bases: list[tuple[np.ndarray, float]]) -> tuple[list[np.ndarray], list[float]]:
+    """Keep the best few; of two with nearly the same loss, only the better."""
+    kept: list[tuple[np.ndarray, float]] = []
+    for genes, loss in sorted(bases, key=lambda base: base[1]):
+        if len(kept) < ELITE and (not kept or loss > 1.004 * kept[-1][1]):
+            kept.append((genes, loss))
+    return [genes for genes, _ in kept], [loss for _, loss in kept]
+
+
+def merged(states: list[State]) -> State:
+    """Join the teams that worked on one population: the best team's state, with the elite of all."""
+    joint = min(states, key=lambda state: state["losses"][0]).copy()
+    joint["elite"], joint["losses"] = _elite(
+        [base for s in states for base in zip(s["elite"], s["losses"], strict=True)]
+    )
+    return joint
+
+
 class Island:
     """Improves one population. Work is counted in nominal seconds, from the sizes of the arrays, never timed."""
 
@@ -115,16 +133,9 @@ class Island:
             self._admit(self._keep_directions(genes, bar))
 
     def _admit(self, found: tuple[np.ndarray, float] | None) -> None:
-        """Add a base to the elite; of two with nearly the same loss, only the better stays."""
-        if found is None:
-            return
-        kept: list[tuple[np.ndarray, float]] = []
-        for genes, loss in sorted(
-            [*zip(self.state["elite"], self.state["losses"], strict=True), found], key=lambda b: b[1]
-        ):
-            if not kept or loss > 1.004 * kept[-1][1]:
-                kept.append((genes, loss))
-        self.state["elite"], self.state["losses"] = [b[0] for b in kept[:ELITE]], [b[1] for b in kept[:ELITE]]
+        if found is not None:
+            known = zip(self.state["elite"], self.state["losses"], strict=True)
+            self.state["elite"], self.state["losses"] = _elite([*known, found])
 
     def _keep_directions(
         self, genes: np.ndarray, bar: float, starts: int = 2, insist: bool = False

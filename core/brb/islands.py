@@ -7,19 +7,20 @@ import numpy as np
 
 from riskmill.core.brb import kernel
 from riskmill.core.brb.found import Found
-from riskmill.core.brb.island import Island, State
+from riskmill.core.brb.island import Island, State, merged
 from riskmill.core.brb.settings import Settings
 from riskmill.core.brb.space import Space
 from riskmill.core.encoding import Training
 from riskmill.core.plans import Plan, Round, seeded
 
 SEARCH_ROWS, FINAL_ROWS = 2_500, 50_000
+UNIT_SECONDS = 1.2
 
 
 def budget(settings: Settings) -> float:
     """Return the effort in nominal CPU seconds."""
     return (
-        {"quick": 1, "default": 8.5, "thorough": 45}[settings.effort]
+        {"quick": 1, "default": 8, "thorough": 45}[settings.effort]
         if isinstance(settings.effort, str)
         else settings.effort
     )
@@ -37,12 +38,14 @@ def search(training: Training, settings: Settings, seed: int) -> Plan[Found]:
     trends = space.trends(training)
     problem = space.problem(training, trends, SEARCH_ROWS, seeded(seed))
     work = seconds(training, settings)
-    epochs = int(max(np.clip(3 * np.sqrt(work), 3, 20), work / len(counts) / 1.5))
+    epochs = int(np.clip(3 * np.sqrt(work), 3, 12))
+    # A large effort gets several teams for each size, not longer units, so that more workers can share it.
+    teams = int(np.ceil(work / (epochs * len(counts) * UNIT_SECONDS)))
 
-    def advance(size: int, epoch: int, states: dict[int, State]) -> State:
+    def advance(size: int, team: int, epoch: int, states: dict[int, State]) -> State:
         smaller, larger = (states[other]["elite"] if other in states else [] for other in (size - 1, size + 1))
-        island = Island(problem, size, states.get(size), seeded(seed, size, epoch))
-        return island.advance(smaller, larger, work * size / sum(counts) / epochs)
+        island = Island(problem, size, states.get(size), seeded(seed, size, epoch, team))
+        return island.advance(smaller, larger, work / (epochs * len(counts) * teams))
 
     def finish(size: int, state: State) -> np.ndarray:
         rng = seeded(seed, size, epochs)
@@ -51,10 +54,10 @@ def search(training: Training, settings: Settings, seed: int) -> Plan[Found]:
 
     found, states = Found(trends=trends), dict[int, Any]()
     for epoch in range(epochs):
-        units = [partial(advance, size, epoch, states) for size in reversed(counts)]
+        units = [partial(advance, size, team, epoch, states) for size in counts for team in range(teams)]
         stage = f"Evolving, epoch {epoch + 1} of {epochs}"
         outputs = yield Round(units, stage, 0.97 * epoch / epochs, 0.97 * (epoch + 1) / epochs, found.preview())
-        states = dict(zip(reversed(counts), outputs, strict=True))
+        states = {size: merged(outputs[index * teams : (index + 1) * teams]) for index, size in enumerate(counts)}
         found.history[epoch + 1] = {
             size: kernel.error(states[size]["elite"][0], problem.plain_rows, problem.weight_span) * space.error_scale
             for size in counts

@@ -13,6 +13,7 @@ from riskmill.core.brb import inference
 from riskmill.core.encoding import Encoder, Indicator, Target, plain_numbers
 from riskmill.core.errors import InputError, listing
 from riskmill.core.methods import Predictor, Scores
+from riskmill.core.result import Sheet
 from riskmill.core.tables.cells import read_cells
 
 # Published tables round their beliefs, which then sum to 1.0001 or so.
@@ -200,6 +201,17 @@ class RuleBase(Predictor):
             }
             for share, beliefs, ignorance in zip(shares, found.beliefs, found.ignorance, strict=True)
         ]
+
+    def tables(self, encoder: Encoder, target: Target) -> list[Sheet]:
+        from riskmill.core.brb import spreadsheet
+
+        rows = [
+            [k + 1, weight, self.sentence(k, encoder.indicators, target.name)] for k, weight in enumerate(self.weights)
+        ]
+        words = Sheet(
+            key="rules_in_words", title=f"The {self.n_rules} rules", columns=["rule", "weight", "says"], rows=rows
+        )
+        return [words, spreadsheet.to_sheet(self, encoder.indicators)]
 
     def sentence(self, rule: int, indicators: Sequence[Indicator], target: str) -> str:
         """Say a rule, counted from 0, in IF-THEN words and the table's units."""

@@ -25,7 +25,9 @@ class Settings(BaseModel, extra="forbid", allow_inf_nan=False, title="BrbSetting
         "default", description="paper: one mixed population, repeated runs and no direction held, as published."
     )
     effort: Literal["quick", "default", "thorough"] | float = Field(
-        "default", description="quick, default or thorough: up to about 1, 10 or 50 CPU seconds a fit. Or a number."
+        "default",
+        description="quick, default or thorough: up to about 1, 10 or 50 CPU seconds a fit. Or a number.",
+        json_schema_extra={"x-basic": True},
     )
     n_rules: Literal["auto"] | int | tuple[int, int] = Field(
         "auto", title="Rules", description="The rule counts to try: auto, one count, or a range such as 3..8."
@@ -42,7 +44,9 @@ class Settings(BaseModel, extra="forbid", allow_inf_nan=False, title="BrbSetting
         description="The value of each grade, rising, such as 0, 2, 4, 6, 8. By default from the target's range.",
     )
     bounds: Annotated[dict[str, Annotated[tuple[float, float], TypedList]], TypedByName] = Field(
-        {}, description="Ranges of indicators, such as flow: -10..2; pressure: 0..1. By default from the rows."
+        {},
+        description="The range of an indicator, such as -10..2. By default from the rows.",
+        json_schema_extra={"x-input": "by-indicator"},
     )
     rule_base: CellsSetting | None = Field(
         None,

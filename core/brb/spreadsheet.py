@@ -56,7 +56,8 @@ def to_sheet(base: RuleBase, indicators: Sequence[Indicator] = ()) -> Sheet:
     rows.append(["attribute weight", None, None, *base.attribute_weights, *[None] * len(grades)])
     return Sheet(
         key="rules",
-        title=f"The {base.n_rules} rules",
+        title="The rules as a sheet to edit",
+        detail=True,
         columns=["rule", "weight", "connective", *base.indicators, *(f"belief in {grade}" for grade in grades)],
         rows=rows,
         note="Edit this sheet and give it to a job as its rule base, to assess with it or to train from it.",

@@ -1,9 +1,11 @@
 """A random forest as a reference, kept as plain arrays."""
 
 from functools import partial
+from typing import Self
 
 import numpy as np
 from numba import njit
+from pydantic import model_validator
 
 from riskmill.core.compare.ridge import NoSettings
 from riskmill.core.encoding import Training
@@ -25,6 +27,19 @@ class Forest(Predictor):
     left: list[int]
     right: list[int]
     grades: int
+
+    @model_validator(mode="after")
+    def _every_walk_ends(self) -> Self:
+        """The compiled walk checks no bounds, so a file's indices are checked here."""
+        feature, left, right = map(self.array, ("feature", "left", "right"))
+        sizes = np.diff([*self.roots, len(feature)])
+        if self.roots[:1] != [0] or sizes.min() < 1 or not len(feature) == len(self.value) == len(left) == len(right):
+            raise ValueError("The trees' arrays differ in length")
+        own, ends = np.arange(len(feature)) - np.repeat(self.roots, sizes), np.repeat(sizes, sizes)
+        onward = (np.minimum(left, right) > own) & (np.maximum(left, right) < ends)
+        if not onward[feature >= 0].all() or feature.max() >= len(self.features.sources):
+            raise ValueError("A tree's node points outside it")
+        return self
 
     def score(self, X: np.ndarray) -> Scores:
         rows = np.ascontiguousarray(self.features.transform(X), np.float32)  # The precision that the trees were cut at.

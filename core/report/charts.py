@@ -6,6 +6,7 @@ import warnings
 from typing import Any
 
 import matplotlib
+from matplotlib import font_manager
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -25,8 +26,12 @@ _STYLES: dict[str, dict[str, Any]] = {
     },
     "guide": {"linestyle": "--", "linewidth": 1, "color": "#8a929b"},
 }
+_SLANTED: dict[str, Any] = {"rotation": 35, "ha": "right"}
+_KNOWN = {"Noto Sans CJK JP", "Noto Sans CJK SC", "PingFang SC", "Heiti TC", "Microsoft YaHei", "WenQuanYi Micro Hei"}
+_CHINESE = sorted(_KNOWN & set(font_manager.get_font_names()))  # A PNG needs one of these to be installed.
 _LOOK: dict[Any, Any] = {
-    "svg.fonttype": "none",  # The browser draws the text, so Chinese needs no font here.
+    "svg.fonttype": "none",  # The browser draws the text, so Chinese needs no font.
+    "font.family": ["DejaVu Sans", *_CHINESE, "sans-serif"],
     "svg.hashsalt": "riskmill",
     "text.parse_math": False,
     "axes.spines.top": False,
@@ -57,7 +62,9 @@ def draw(chart: Chart, file_format: str = "svg") -> bytes:
         axes.update_datalim([(chart.series[0].x[0], y) for y in chart.y_range or ()])
         axes.margins(0.06)
         if chart.x_names:
-            axes.set_xticks(range(len(chart.x_names)), chart.x_names, rotation=45 * (len(chart.x_names) > 5))
+            axes.set_xticks(
+                range(len(chart.x_names)), chart.x_names, **(_SLANTED if sum(map(len, chart.x_names)) > 45 else {})
+            )
         elif not chart.logarithmic and all(x.is_integer() for series in chart.series for x in series.x):
             axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         if len(lines) > 1:

@@ -1,11 +1,11 @@
-"""A result as HTML: a fragment for the job's page, and a report that stands alone."""
+"""A result as HTML: a report that stands alone and prints well."""
 
 import base64
 import json
 
 from jinja2 import Environment, PackageLoader
-from markupsafe import Markup
 
+from riskmill.core.ranking import RANKED
 from riskmill.core.report.charts import draw
 from riskmill.core.result import Chart, Result
 
@@ -13,7 +13,15 @@ from riskmill.core.result import Chart, Result
 def cell(value: object) -> str:
     """Format a value for reading; files keep full precision."""
     if isinstance(value, float):
-        return "" if value != value else f"{value:.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:.5g}"
+        return (
+            ""
+            if value != value
+            else f"{value:.0f}"
+            if 1e5 <= abs(value) < 1e15
+            else f"{value:.5g}"
+            if abs(value) >= 1
+            else f"{value:.4g}"
+        )
     if isinstance(value, dict | list):
         return json.dumps(value, ensure_ascii=False)
     return "" if value is None else str(value)
@@ -28,11 +36,10 @@ _templates = Environment(loader=PackageLoader("riskmill.core.report"), autoescap
 _templates.filters |= {"cell": cell, "picture": picture}
 
 
-def fragment(result: Result) -> Markup:
-    """Render the result for embedding in a page."""
-    return Markup(_templates.get_template("result.html").render(result=result))
-
-
-def report(result: Result) -> bytes:
-    """Render the result as one file that needs no other."""
-    return _templates.get_template("report.html").render(result=result).encode()
+def report(result: Result, title: str, command: str) -> bytes:
+    """Render the result as one file that needs no other. `command` repeats the job."""
+    return (
+        _templates.get_template("report.html")
+        .render(result=result, title=title, command=command, ranked=RANKED)
+        .encode()
+    )

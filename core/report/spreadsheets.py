@@ -1,32 +1,51 @@
 """Tables as CSV files and workbooks, in which users' text stays text."""
 
+import codecs
+import csv
 import io
 from collections.abc import Sequence
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 import xlsxwriter
 
 from riskmill.core.report.html import cell
 from riskmill.core.result import Result, Sheet
+from riskmill.core.tables.grid import text
 
-_FORMULA = r"^(?=[=@\t\r]|[-+](?![\d.,]*$))"
+_HARMLESS = r"^[-+][\d.,]*([eE][-+]?\d+)?%?$"
 
 
-def csv_text(frame: pd.DataFrame) -> str:
-    """Write CSV, with an apostrophe before any text that a spreadsheet would run as a formula."""
+def csv_bytes(frame: pd.DataFrame) -> bytes:
+    """Write UTF-8 CSV, with an apostrophe before any text that a spreadsheet would run as a formula."""
+    header = io.StringIO()
+    csv.writer(header, lineterminator="\n").writerow(_defused(pa.array(map(str, frame.columns))).to_pylist())
+    columns = [_column(values) for _, values in frame.items()]
+    content = io.BytesIO()
+    pyarrow.csv.write_csv(
+        pa.table(columns, [""] * len(columns)), content, pyarrow.csv.WriteOptions(include_header=False)
+    )
+    return header.getvalue().encode() + content.getvalue()
 
-    def defuse(texts: pd.Series) -> pd.Series:
-        codes, distinct = pd.factorize(texts)
-        safe = pd.Series(distinct, dtype=object).replace(_FORMULA, "'", regex=True)
-        return pd.Series(safe.reindex(codes).to_numpy(), index=texts.index)
 
-    safe = frame.apply(lambda column: column if pd.api.types.is_numeric_dtype(column) else defuse(column))
-    return safe.to_csv(index=False, header=defuse(frame.columns.to_series()).tolist(), lineterminator="\n")
+def _column(values: pd.Series) -> pa.Array:
+    if values.dtype.kind in "fiu":
+        return pa.array(values)
+    codes, distinct = pd.factorize(values)
+    texts = pa.array([text(each) or None for each in distinct], pa.string())
+    return _defused(texts).take(pa.array(codes, mask=codes < 0))
+
+
+def _defused(texts: pa.Array) -> pa.Array:
+    risky = pc.and_not(pc.match_substring_regex(texts, r"^[-+=@\t\r]"), pc.match_substring_regex(texts, _HARMLESS))
+    return pc.if_else(risky, pc.binary_join_element_wise("'", texts, ""), texts)
 
 
 def csv_file(frame: pd.DataFrame) -> bytes:
     """Write a CSV file with the byte-order mark that Excel needs to show Chinese."""
-    return csv_text(frame).encode("utf-8-sig")
+    return codecs.BOM_UTF8 + csv_bytes(frame)
 
 
 def sheet_csv(sheet: Sheet) -> bytes:
@@ -54,7 +73,9 @@ def workbook(sheets: Sequence[Sheet]) -> bytes:
 
 def result_workbook(result: Result) -> bytes:
     """Write a result's conclusion, figures, settings and every table."""
-    rows: list[list[int | float | str | None]] = [["conclusion", sentence] for sentence in result.summary]
+    rows: list[list[int | float | str | None]] = [
+        ["conclusion", sentence] for sentence in (*result.summary, result.verdict) if sentence
+    ]
     rows += [["notice", sentence] for sentence in result.notices]
     rows += [[sheet.key, sheet.note] for sheet in result.tables if sheet.note]
     rows += [[name, value] for name, value in result.metrics.items()]

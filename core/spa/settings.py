@@ -19,9 +19,9 @@ class Grading(BaseModel, extra="forbid", allow_inf_nan=False):
     preset: Literal["default", "paper"] = Field("default", description="paper: as published.")
     boundaries: Annotated[dict[str, _Numbers], TypedByName] = Field(
         {},
-        description="The ends of the grades, from the safest to the riskiest, such as 0, 50, 60, 70, 80, 100: "
-        "one list for all indicators (*), or a list for each. Falling numbers mean that low is risky.",
-        json_schema_extra={"x-input": "by-indicator", "x-basic": True, "x-common": True},
+        description="The ends of the grades, from the safest to the riskiest, for all indicators or for each. "
+        "Falling numbers mean that low is risky.",
+        json_schema_extra={"x-input": "by-indicator", "x-basic": True, "x-common": "0, 50, 60, 70, 80, 100"},
     )
     weights: Literal["auto", "equal", "entropy", "ahp"] | list[NonNegativeFloat] | dict[str, NonNegativeFloat] = Field(
         "auto",

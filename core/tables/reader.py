@@ -1,7 +1,9 @@
 """From a file's bytes to a typed table."""
 
 import hashlib
+import json
 from collections import Counter
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -52,6 +54,11 @@ def read(content: bytes, reading: Reading | None = None) -> Table:
     return _read(content, reading or Reading(), hashlib.sha256(content).hexdigest())
 
 
+def read_row(cells: Mapping[str, str]) -> Table:
+    """Read one row that was typed cell by cell."""
+    return read(json.dumps([cells]).encode())
+
+
 def _sized(path: str | Path) -> Path:
     limits.check("bytes", Path(path).stat().st_size, limits.MOST_BYTES)
     return Path(path)
@@ -72,7 +79,7 @@ def _read(file: Path | bytes, reading: Reading, sha256: str) -> Table:
         for name in given.keys() - set(names):
             raise unknown("column", name, names, field)
     columns, frame = _type_columns(layout, names, labels, reading)
-    if _is_prose(columns, frame):
+    if not layout.body.named and _is_prose(columns, frame):
         raise InputError("No table was found: no column holds numbers, grades or categories.", "file")
 
     notes = source.notes + layout.notes + _notes(layout, columns, reading)

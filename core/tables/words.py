@@ -9,6 +9,7 @@ IDENTIFIER = re.compile(
 # Names of columns that identify a row if each row has its own whole number.
 NUMBERING = re.compile(r"(.*[ _])?(no|num|number|index|code|row|obs|sample|case)|.*(id|代码|编码|号|样本|案例)")
 PREDICTION = re.compile(r"predict(ed|ion)([ _].*)?|.*预测(值|结果|等级)")
+TARGET = re.compile(r"y|.*(target|label|class|risk|grade|severity|outcome|等级|类别|风险|结果|级别)([ _]?level|e?s)?")
 PERIOD = re.compile(r"(.*[ _])?(year|date|began|started|ended|created|timestamp)|.*(年|年份|年度|日期|时间)")
 INDICATORS = re.compile(r"(indicator|variable|feature|criteri(on|a))s?|.{0,4}(指标|变量|因素)(名称)?")
 UNIT_LABEL = re.compile(r"\(?(units?|单位|量纲)\)?")

@@ -33,7 +33,7 @@ def test_the_example_runs_and_its_model_is_plain_json(name):
     outcome = plans.drive(job.plan(), lambda current: [plans.unpack(plans.pack(unit())) for unit in current.units])
     files = outcome.files()
     assert all(np.isfinite(list(json.loads(files["result.json"])["metrics"].values())))
-    assert outcome.result.summary[0][:12] in html.report(outcome.result).decode()
+    assert outcome.result.summary[0][:12] in html.report(outcome.result, "<b>", "").decode()
     assert spreadsheets.result_workbook(outcome.result).startswith(b"PK")
     model = Model.model_validate_json(files["model.json"])
     together = outcome.model.predict(table)

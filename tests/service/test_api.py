@@ -128,4 +128,5 @@ def test_rows_without_a_target_are_scored_and_gaps_flagged(bench, tmp_path):
     sheets = {sheet.key: sheet for sheet in bench.service.result(job.id).tables}
     assert [row[:3] for row in sheets["scored"].rows] == [[22, 1, "new"]]
     assert len(sheets["rows"].rows) == 20
-    assert [(row[2], row[-1]) for row in sheets["rows"].rows if row[-1]] == [("P3", "x is missing")]
+    flags = sheets["rows"].columns.index("flags")
+    assert [(row[2], row[flags]) for row in sheets["rows"].rows if row[flags]] == [("P3", "x is missing")]

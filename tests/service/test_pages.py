@@ -1,12 +1,26 @@
+"""The whole journey in a browser."""
+
+import json
+import shlex
+import subprocess
+
+import openpyxl
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
+from servers import RISKMILL
+
+from riskmill.core import methods
+
+HOSTILE = "<img src=x onerror=alert(1)>深度"
 
 
 @pytest.fixture
 def page(browser, stack):
-    """A signed-in page that must log no error and ask no other host."""
+    """A signed-in page that must log no error, open no dialog and ask no other host."""
     page, faults = browser.new_page(), []
     page.on("pageerror", lambda error: faults.append(error))
+    page.on("dialog", lambda dialog: dialog.accept() if dialog.type == "confirm" else faults.append(dialog.message))
     page.on("console", lambda note: note.type == "error" and "422" not in note.text and faults.append(note.text))
     page.on("request", lambda sent: sent.url.startswith((stack.url, "data:", "blob:")) or faults.append(sent.url))
     page.goto(f"{stack.url}/sign-in?token={stack.token}")
@@ -15,42 +29,217 @@ def page(browser, stack):
     assert faults == []
 
 
-def test_from_upload_to_the_front(page, leaks):
-    page.set_input_files("#file", leaks)
-    page.get_by_role("button", name="Upload").click()
-    page.get_by_role("button", name="Next").click()
-    page.get_by_text("Settings", exact=True).click()
-    page.get_by_label("Rules", exact=True).fill("1")
-    page.get_by_label("Folds").fill("2")
-    page.get_by_role("button", name="Run").click()
-    expect(page.get_by_role("alert")).to_contain_text("a count from 2")
-    expect(page.get_by_label("Folds")).to_have_value("2")
-    page.get_by_label("Rules", exact=True).fill("3..5")
-    page.get_by_role("button", name="Run").click()
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def task(page, method):
+    return page.get_by_role("region", name=methods.find(method).task)
+
+
+def start(page, method, table, folder, name="风险表.csv"):
+    """Go as far as the columns step."""
+    table.to_csv(folder / name, index=False)
+    task(page, method).get_by_role("link", name="Use my table").click()
+    page.get_by_label("A file").set_input_files(folder / name)
+    press(page, "Read the table")
+    press(page, "Next: columns")
+
+
+def finished(page):
+    expect(page.get_by_role("region", name="Conclusion")).to_be_visible(timeout=180_000)
+    expect(page.locator(".chart:not(:has(.main-svg))")).to_have_count(0)
+    return page.url.split("/")[-1]
+
+
+def downloaded(page, element):
+    with page.expect_download() as download:
+        element.click()
+    return download.value
+
+
+@pytest.mark.parametrize("method", methods.REGISTRY)
+def test_each_method_from_a_table_to_its_downloads(page, method, tmp_path):
+    table = methods.find(method).example.make()
+    start(page, method, table, tmp_path)
+    if method == "projection-pursuit":
+        press(page, "Next: run")
+        expect(page.get_by_role("alert")).to_contain_text("which way risk runs")
+        page.get_by_label("Direction of all columns").select_option("higher")
+    press(page, "Next: run")
+    if method == "brb":
+        page.get_by_label("Effort").fill("quick")
+    press(page, "Run")
+    finished(page)
+    press(page, "Score this row")
+    expect(page.locator("[data-answer] output")).to_contain_text(" it by ")
+    page.get_by_label("Score a new file").set_input_files(tmp_path / "风险表.csv")
+    scored = downloaded(page, page.get_by_role("button", name="Score the file"))
+    assert (scored.suggested_filename, len(pd.read_csv(scored.path())["prediction"])) == (
+        "风险表 - predictions.csv",
+        len(table),
+    )
+    for link in ("Report", "Workbook", "Model"):
+        assert "风险表" in downloaded(page, page.get_by_role("link", name=link, exact=True)).suggested_filename
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.reload()
+    finished(page)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+@pytest.mark.parametrize("method", methods.REGISTRY)
+def test_each_example_runs_in_one_click_and_again_from_its_form(page, stack, method):
+    task(page, method).get_by_role("button", name="Run an example").click()
+    first = stack.client.result(finished(page))
+    page.get_by_role("link", name="Run again with changes").click()
+    press(page, "Run")
+    assert stack.client.result(finished(page))["tables"][-1] == first["tables"][-1]
+
+
+def test_by_keyboard_alone(page):
+    def tab_to(text):
+        for _ in range(60):
+            page.keyboard.press("Tab")
+            if page.evaluate("document.activeElement.textContent.trim() || document.activeElement.id") == text:
+                return
+        pytest.fail(f"'{text}' cannot be reached by keyboard")
+
+    for text, typed in [
+        ("Use my table", ""),
+        ("cells", "x,y\n1,2\n3,5\n4,9\n2,4\n7,15\n6,11"),
+        ("Read the table", ""),
+        ("Next: columns", ""),
+        ("Next: run", ""),
+        ("Run", ""),
+    ]:
+        tab_to(text)
+        if typed:
+            page.keyboard.type(typed)
+        else:
+            with page.expect_navigation():
+                page.keyboard.press("Enter")
+    finished(page)
+
+
+def test_an_error_stands_beside_its_field_and_loses_nothing(page, stack, tmp_path):
+    start(page, "spa", pd.DataFrame({"进度": [45, 90], "成本": [63, 85], "技术": [78, 99]}), tmp_path)
+    press(page, "Next: run")
+    page.get_by_label("Boundaries", exact=True).fill("0, 60, 50, 100")
+    page.get_by_text("Compare in pairs").click()
+    page.get_by_label("进度 against 成本").fill("1/3")
+    expect(page.locator(".pairwise tr").nth(2).locator("td").first).to_have_text("3")
+    press(page, "Run")
+    expect(page.locator(".wrong")).to_contain_text("all rise or all fall")
+    expect(page.get_by_label("进度 against 成本")).to_have_value("1/3")
+    page.get_by_label("Boundaries", exact=True).fill("0, 50, 60, 100")
+    press(page, "Back")
+    press(page, "Next: run")
+    press(page, "Run")
+    assert stack.client.result(finished(page))["provenance"]["params"]["judgements"][0] == ["1", "1/3", "1"]
+    expect(page.locator("#rows .grade").first).to_have_text("III")
+
+
+def test_a_reading_and_an_order_of_grades_are_corrected(page):
+    task(page, "pca-ann").get_by_role("link", name="Use my table").click()
+    page.get_by_label("cells pasted").fill(
+        "Survey\n深度\t土质\n-999\t硬\n" + "".join(f"{n},5\t{'硬软'[n > 4]}\n" for n in range(9))
+    )
+    press(page, "Read the table")
+    expect(page.get_by_text("Left out above the table: row 1")).to_be_visible()
+    page.get_by_text("Not read correctly?").click()
+    page.get_by_label("Missing").fill("-999")
+    press(page, "Read again")
+    expect(page.get_by_role("cell", name="-999")).to_have_count(0)
+    press(page, "Next: columns")
+    press(page, "Next: run")
+    expect(page.get_by_role("alert")).to_contain_text("order of the grades in '土质' is not known")
+    page.get_by_label("Order of 土质").fill("硬, 软")
+    press(page, "Next: run")
+    press(page, "Run")
+    finished(page)
+    expect(page.locator("#rows .grade").first).to_have_text("软")
+
+
+def test_the_front_tables_names_and_side_by_side(page, stack, leaks, tmp_path):
+    table = (
+        pd.read_csv(leaks)
+        .set_axis([HOSTILE, "=1+1", "leak"], axis=1)
+        .assign(name=lambda t: "=cmd|" + t.index.astype(str))
+    )
+    start(page, "brb", table, tmp_path)
+    page.get_by_label(f"Direction of {HOSTILE}").select_option("lower")
+    press(page, "Next: run")
+    page.get_by_label("Effort").fill("1")
+    press(page, "Run")
     expect(page.get_by_role("progressbar")).to_be_visible()
-    expect(page.get_by_role("img", name="Pareto front")).to_be_visible(timeout=120_000)
-    expect(page.locator("#rules")).to_contain_text("rules")
+    job_id = finished(page)
 
+    rows = page.locator("#rows")
+    rows.get_by_role("button", name="leak", exact=True).click()
+    expect(rows.locator("[aria-sort=ascending]")).to_have_text("leak")
+    rows.get_by_role("button", name="leak", exact=True).click()
+    expect(rows.locator("tbody tr").first).to_contain_text(str(table["leak"].max()))
+    rows.get_by_role("button", name="Next").click()
+    expect(rows).to_contain_text("13 to 24 of 400")
+    assert HOSTILE in page.locator("#chart-response_1").text_content()
+    assert downloaded(page, page.get_by_label("Save Pareto front as PNG")).path().read_bytes().startswith(b"\x89PNG")
 
-def test_an_example_can_be_started_and_cancelled(page):
-    page.get_by_role("button", name="Learn readable rules").click()
-    page.get_by_role("button", name="Cancel").click()
+    point = page.locator("#chart-front .point").first
+    point.scroll_into_view_if_needed()
+    point.click(force=True)
+    expect(page.locator("#rules_in_words")).to_contain_text("The 3 rules")
+    press(page, "Make it the model")
+    expect(page.get_by_text("This is the job's model.")).to_be_visible()
+    assert len(json.loads(stack.client.download(job_id, "model.json"))["predictor"]["weights"]) == 3
+    book = openpyxl.load_workbook(downloaded(page, page.get_by_role("link", name="Workbook")).path().open("rb"))
+    assert {cell.data_type for row in book["rows"].rows for cell in row} == {"n", "s"}
+
+    command = shlex.split(page.locator("code.user-select-all").text_content())
+    repeated = subprocess.run([*RISKMILL, *command[1:], "--json"], cwd=tmp_path, capture_output=True, check=True)
+    assert json.loads(repeated.stdout)["tables"] == stack.client.result(job_id)["tables"]
+
+    page.get_by_text("Rename or delete").click()
+    page.get_by_label("The job's name").fill("一月 <b>")
+    press(page, "Rename")
+    other = stack.client.wait(stack.client.rerun(job_id, seed=5)["id"])["id"]
     page.get_by_role("link", name="Jobs").click()
-    expect(page.get_by_role("row").nth(1)).to_contain_text("cancelled")
+    for each in (job_id, other):
+        page.locator(f"[value='{each}']").check()
+    press(page, "Set side by side")
+    expect(page.get_by_role("row", name="seed")).to_contain_text("5")
+    page.get_by_role("link", name="一月 <b>").click()
+    page.get_by_text("Rename or delete").click()
+    press(page, "Delete the job")
+    expect(page.get_by_role("link", name="一月 <b>")).to_have_count(0)
+
+
+def test_a_running_job_shows_its_front_and_can_be_cancelled(page, stack, leaks):
+    job = stack.client.submit(
+        "brb", stack.client.upload(leaks)["id"], target="leak_size", params={"effort": 30}, validation={"folds": 0}
+    )
+    page.goto(f"{stack.url}/jobs/{job['id']}")
+    expect(page.locator("#preview .point").first).to_be_visible(timeout=90_000)
+    expect(page.locator("#progress")).to_contain_text(" left")
+    press(page, "Cancel")
+    expect(page.get_by_text("This job was cancelled")).to_be_visible()
+    page.get_by_role("link", name="Workers").click()
+    expect(page.get_by_role("cell", name="worker", exact=True)).to_have_count(2)
+
+
+def test_a_model_file_scores_typed_rows(page, stack, tmp_path):
+    job = stack.client.wait(stack.client.example("projection-pursuit")["id"])
+    (tmp_path / "model.json").write_bytes(stack.client.download(job["id"], "model.json"))
+    page.get_by_role("link", name="Use a model file").click()
+    page.get_by_label("The model.json").set_input_files(tmp_path / "model.json")
+    page.get_by_label("typed or pasted").fill("area_km2,people_thousands,loss_millions\n900,120,45")
+    press(page, "Score the rows")
+    expect(page.locator("output")).to_contain_text("needs the column 'warning_hours'")
+    page.get_by_label("typed or pasted").fill("warning_hours,area_km2,people_thousands,loss_millions\n1,1e5,1e5,1e5")
+    assert pd.read_csv(downloaded(page, page.get_by_role("button", name="Score the rows")).path())[
+        "grade"
+    ].tolist() == ["V"]
 
 
 def test_the_api_docs_work_offline(page):
     page.get_by_role("link", name="API").click()
     expect(page.get_by_text("Score new rows")).to_be_visible()
-
-
-def test_pasted_cells_are_previewed_and_corrected(page):
-    page.get_by_label("cells pasted").fill("Survey\n名称\t土质\t深度\n" + "甲\t软\t1,5\n乙\t硬\t2\n" * 3)
-    page.get_by_role("button", name="Upload").click()
-    expect(page.get_by_text("Left out above the table: row 1")).to_be_visible()
-    expect(page.get_by_role("cell", name="1.5").first).to_be_visible()
-    page.get_by_label("Order of 土质").fill("硬, 软")
-    page.get_by_label("Role of 深度").select_option("ignore")
-    page.get_by_role("button", name="Read again").click()
-    expect(page.get_by_role("row", name="土质 grade")).to_be_visible()
-    expect(page.get_by_label("Role of 深度")).to_have_value("ignore")

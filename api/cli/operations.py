@@ -1,0 +1,51 @@
+"""Commands that look after a service's store, on a machine that can reach its database."""
+
+import socket
+from pathlib import Path
+from typing import Any
+
+import click
+
+from riskmill.api.cli.options import FILE
+from riskmill.api.cli.roles import configure, data_dir_option
+from riskmill.core.errors import RiskmillError
+
+
+def _engine(options: dict[str, Any]) -> Any:
+    from riskmill.tracking import database
+
+    return database.connect(configure(options).database)
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@data_dir_option
+def backup(file: Path, **options: Any) -> None:
+    """Copy all tables, jobs and results to FILE."""
+    from riskmill.tracking.backup import back_up
+
+    click.echo(f"Backed up {back_up(_engine(options), file):,} jobs to {file}")
+
+
+@click.command()
+@click.argument("file", type=FILE)
+@data_dir_option
+def restore(file: Path, **options: Any) -> None:
+    """Fill an empty store from a backup."""
+    from riskmill.tracking.backup import restore
+
+    click.echo(f"Restored {restore(_engine(options), file):,} jobs")
+
+
+@click.command()
+@click.argument("role", type=click.Choice(["worker", "sweeper"]))
+@data_dir_option
+def alive(role: str, **options: Any) -> None:
+    """Check that a role has a live process on this host."""
+    from riskmill.tracking.presence import count_alive
+
+    if not count_alive(_engine(options), role, socket.gethostname()):
+        raise RiskmillError(f"No {role} on this host has been heard from lately.")
+
+
+COMMANDS = [backup, restore, alive]

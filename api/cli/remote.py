@@ -1,0 +1,172 @@
+"""Commands that talk to a running service, at RISKMILL_URL with RISKMILL_TOKEN."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from riskmill.api.cli.options import FILE, JobCommand, job_fields, job_options, json_option, out_option, with_options
+from riskmill.api.cli.tables import reading_of, reading_options
+from riskmill.core.errors import RiskmillError
+
+if TYPE_CHECKING:
+    from riskmill.api.client import Client
+
+_following = with_options(
+    out_option,
+    click.option("--charts", type=click.Choice(["svg", "png"]), help="Also fetch every chart in this format."),
+    click.option("--detach", is_flag=True, help="Print the job's id and do not wait."),
+    json_option,
+)
+
+
+def _client() -> "Client":
+    from riskmill.api.client import Client
+
+    return click.get_current_context().with_resource(Client())
+
+
+def _follow(client: "Client", job: dict[str, Any], options: dict[str, Any]) -> None:
+    """Wait for a job with a progress bar, then fetch its files."""
+    from riskmill.api.cli import terminal
+
+    if options["detach"]:
+        return terminal.show_json(job) if options["as_json"] else click.echo(job["id"])
+    click.echo(f"{client.url}/jobs/{job['id']}", err=True)
+    with terminal.progress() as show:
+        job = client.wait(job["id"], report=lambda job: show(job["progress"]))
+    if job["state"] != "succeeded":
+        raise RiskmillError(job["error"] or "The job was cancelled.")
+    names = ["model.json", "report.html", "tables.xlsx", "predictions.csv"]
+    if options["charts"]:
+        names += [f"charts/{chart['key']}.{options['charts']}" for chart in client.result(job["id"])["charts"]]
+    files = {name: client.download(job["id"], name) for name in names}
+    return terminal.save_and_show(
+        files | {"result.json": client.download(job["id"], "result")}, options["out"], options["as_json"]
+    )
+
+
+def _show(value: Any, as_json: bool, names: list[str], rows: list[list[Any]]) -> None:
+    from riskmill.api.cli import terminal
+
+    return terminal.show_json(value) if as_json else terminal.show_table(names, rows)
+
+
+def _show_jobs(value: Any, found: list[dict[str, Any]], as_json: bool) -> None:
+    rows = [
+        [job["id"], job["name"], job["spec"]["method"], job["dataset_name"], job["state"], f"{job['progress']:.0%}"]
+        for job in found
+    ]
+    _show(value, as_json, ["id", "name", "method", "table", "state", "progress"], rows)
+
+
+@click.command(cls=JobCommand)
+@click.argument("method")
+@click.argument("file", type=FILE)
+@click.option("--name", help="A name for the job.")
+@job_options
+@reading_options
+@_following
+def submit(method: str, file: Path, name: str | None, **options: Any) -> None:
+    """Run a job on the service."""
+    client, fields = _client(), job_fields(method, options)
+    dataset = client.upload(file, **reading_of(options).model_dump(exclude_defaults=True))
+    _follow(client, client.submit(method, dataset["id"], name=name, **fields), options)
+
+
+@click.group(invoke_without_command=True)
+@click.option("--limit", default=20, show_default=True)
+@json_option
+@click.pass_context
+def jobs(context: click.Context, limit: int, as_json: bool) -> None:
+    """List the service's jobs, or act on one."""
+    if context.invoked_subcommand is None:
+        found = _client().jobs(limit)
+        _show_jobs(found, found, as_json)
+
+
+@jobs.command()
+@click.argument("method")
+@_following
+def example(method: str, **options: Any) -> None:
+    """Run a method on its synthetic example."""
+    client = _client()
+    _follow(client, client.example(method), options)
+
+
+@jobs.command()
+@click.argument("job")
+@_following
+def fetch(job: str, **options: Any) -> None:
+    """Wait for a job and fetch its files."""
+    client = _client()
+    _follow(client, client.job(job), options)
+
+
+@jobs.command()
+@click.argument("job")
+@job_options
+@_following
+def rerun(job: str, **options: Any) -> None:
+    """Run a job again, with the options given changed."""
+    client = _client()
+    _follow(client, client.rerun(job, **job_fields(client.job(job)["spec"]["method"], options)), options)
+
+
+@jobs.command()
+@click.argument("job")
+@click.option("--name", help="Its new name.")
+@click.option("--size", type=int, help="The point of its front to serve by default.")
+@json_option
+def label(job: str, as_json: bool, **labels: Any) -> None:
+    """Name a job, or choose its model."""
+    changed = _client().label(job, **{name: value for name, value in labels.items() if value is not None})
+    _show_jobs(changed, [changed], as_json)
+
+
+@jobs.command()
+@click.argument("job")
+@json_option
+def cancel(job: str, as_json: bool) -> None:
+    """Cancel a job."""
+    cancelled = _client().cancel(job)
+    _show_jobs(cancelled, [cancelled], as_json)
+
+
+@jobs.command()
+@click.argument("job")
+@click.option("--table", is_flag=True, help="Delete its table too, with every job on that table.")
+@click.confirmation_option(prompt="This cannot be undone. Delete?")
+def delete(job: str, table: bool) -> None:
+    """Delete a job and its MLflow run."""
+    client = _client()
+    return client.delete_table(client.job(job)["dataset"]) if table else client.delete(job)
+
+
+@jobs.command("side-by-side")
+@click.argument("job_ids", metavar="JOB...", nargs=-1, required=True)
+@json_option
+def side_by_side(job_ids: tuple[str, ...], as_json: bool) -> None:
+    """Show jobs' figures, and the settings in which they differ."""
+    from riskmill.core.result import Result, side_by_side
+
+    client = _client()
+    sheet = side_by_side(job_ids, [Result(**client.result(job_id)) for job_id in job_ids])
+    _show(sheet.model_dump(include={"columns", "rows"}), as_json, sheet.columns, sheet.rows)
+
+
+@click.command()
+@json_option
+def workers(as_json: bool) -> None:
+    """Show who is alive and what each runs."""
+    now = _client().workers()
+    _show(
+        now,
+        as_json,
+        ["process", "role", "job"],
+        [[each["name"], each["role"], each["job"]] for each in now["processes"]],
+    )
+    click.echo(f"{now['units_waiting']} units are waiting.", err=as_json)
+
+
+COMMANDS = [submit, jobs, workers]

@@ -1,0 +1,157 @@
+"""The job form: its fields as text, to and from a job's specification.
+
+A column's fields are numbered by its position, since its name may be any text.
+"""
+
+import csv
+import io
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from werkzeug.datastructures import FileStorage
+
+from riskmill.api.settings_text import Setting, describe, typed
+from riskmill.core.directions import Direction
+from riskmill.core.errors import InputError, parse
+from riskmill.core.jobs import JobSpec
+from riskmill.core.methods import Method
+from riskmill.core.tables import Column, Reading, Table, words
+from riskmill.core.tables.values import plain
+
+Values = dict[str, str]
+
+
+def shown_order(column: Column) -> str:
+    return typed(column.categories) if column.kind == "grade" else ""
+
+
+def suggested(table: Table, method: Method[Any]) -> Values:
+    """Fill in the roles, with the likeliest target if the method has use for one."""
+    values: Values = {f"role.{position}": column.role for position, column in enumerate(table.columns)}
+    usable = {position: column for position, column in enumerate(table.columns) if column.role == "indicator"}
+    named = [position for position, column in usable.items() if words.TARGET.fullmatch(plain(column.name))]
+    likely = named or (list(usable) if method.needs_target(method.settings()) else [])
+    if likely and len(usable) > 1 and method.example and ("target" in method.example.job or method.label):
+        values[f"role.{likely[-1]}"] = "target"
+    return values
+
+
+def from_spec(spec: JobSpec, table: Table, method: Method[Any]) -> Values:
+    """Fill in the form as it would have been for an earlier job."""
+    values = {f"validation.{name}": typed(value) for name, value in spec.validation} | {"seed": str(spec.seed)}
+    directions = {"*": spec.directions} if isinstance(spec.directions, str) else spec.directions
+    positions = {column.name: position for position, column in enumerate(table.columns)}
+    for position, column in enumerate(table.columns):
+        used = column.role == "indicator" if spec.indicators is None else column.name in spec.indicators
+        role = "indicator" if used else column.role.replace("indicator", "ignore")
+        word = directions.get(column.name, directions.get("*", "auto")).strip().lower()
+        band = Direction.parse(word).band
+        values[f"role.{position}"] = "target" if column.name == spec.target else role
+        values[f"direction.{position}"] = word[:4] if band else word
+        values[f"band.{position}"] = "..".join(map(typed, dict.fromkeys(band or ())))
+    indicators = [name for name, position in positions.items() if values[f"role.{position}"] == "indicator"]
+    params = parse(method.settings, spec.params).model_dump(mode="json")
+    for setting in describe(method.settings):
+        name, value = f"params.{setting.name}", params[setting.name]
+        if setting.input == "by-indicator" and not isinstance(value, str):
+            by_name = dict(zip(indicators, value, strict=False)) if isinstance(value, list) else value
+            own = {f"#{n}": positions[each] for n, each in enumerate(indicators)} | positions
+            values |= {name if key == "*" else f"{name}.{own[key]}": typed(each) for key, each in by_name.items()}
+        elif setting.takes_file:
+            values[name] = _pasted(value or [])
+        else:
+            values[name] = json.dumps(value) if setting.input == "none" else typed(value)
+    return values
+
+
+def with_files(values: Values, files: Mapping[str, FileStorage], method: Method[Any]) -> Values:
+    """Turn each uploaded setting into pasted cells, so that it survives an error."""
+    for setting in describe(method.settings):
+        if file := files.get(f"params.{setting.name}"):
+            try:
+                values[f"params.{setting.name}"] = _pasted(setting.read(file.read()))
+            except InputError as error:
+                raise InputError(str(error), f"params.{setting.name}") from None
+    return values
+
+
+def _pasted(cells: list[list[str | None]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(cells)
+    return text.getvalue()
+
+
+def with_grades(values: Values, table: Table, before: Reading) -> Reading:
+    """Add the orders of grades that were typed to a reading."""
+    grades: dict[str, Any] = dict(before.grades)
+    for position, column in enumerate(table.columns):
+        order = values.get(f"grades.{position}", shown_order(column)).strip()
+        if order != shown_order(column):
+            grades[column.name] = order
+    return parse(Reading, before.model_dump() | {"grades": {name: order for name, order in grades.items() if order}})
+
+
+def with_role(values: Values, table: Table, role: str) -> dict[int, str]:
+    """Return the names of the columns in a role, by position."""
+    return {n: column.name for n, column in enumerate(table.columns) if values.get(f"role.{n}", column.role) == role}
+
+
+def to_spec(values: Values, table: Table, method: Method[Any]) -> JobSpec:
+    """Read the form. A field that is blank, or left at its default, is left out."""
+    targets, indicators = list(with_role(values, table, "target").values()), with_role(values, table, "indicator")
+    if len(targets) > 1:
+        raise InputError(f"A job has one target. Give '{targets[0]}' or '{targets[1]}' another role.", "target")
+    validation = {
+        name: values[f"validation.{name}"] for name in ("folds", "group", "ordered") if values.get(f"validation.{name}")
+    }
+    indicators = {position: name for position, name in indicators.items() if name != validation.get("group")}
+    directions = {}
+    for position, name in indicators.items():
+        word, band = values.get(f"direction.{position}", "auto"), values.get(f"band.{position}", "").strip()
+        if word in ("near", "away") and not band:
+            raise InputError(f"Give the value or band, such as 7 or 6.5..8.5, for '{name}'.", "directions")
+        if word != "auto" and method.takes_directions:
+            directions[name] = f"{word} {band}" if word in ("near", "away") else word
+    params = {setting.name: _param(setting, values, indicators) for setting in describe(method.settings)}
+    usual = [
+        c.name for c in table.columns if c.role == "indicator" and c.name not in (*targets, validation.get("group"))
+    ]
+    fields = {
+        "method": method.name,
+        "target": targets[0] if targets else None,
+        "indicators": None if usual == list(indicators.values()) else list(indicators.values()),
+        "directions": directions or "auto",
+        "params": {name: value for name, value in params.items() if value},
+        "validation": validation,
+        "seed": values.get("seed") or 0,
+    }
+    return parse(JobSpec, fields)
+
+
+def _param(setting: Setting, values: Values, indicators: dict[int, str]) -> Any:
+    name = f"params.{setting.name}"
+    text = values.get(name, "") if values.get(name, "").strip() not in ("", setting.default) else ""
+    if setting.input == "by-indicator":
+        each = {
+            column: values[f"{name}.{n}"] for n, column in indicators.items() if values.get(f"{name}.{n}", "").strip()
+        }
+        if each and text and not setting.schema.get("x-common"):
+            raise InputError(f"Choose either {text} or a number for each indicator.", name)
+        return ({"*": text} if text else {}) | each if each else text
+    if setting.input == "pairwise" and not text:
+        upper = {(a, b): values.get(f"{name}.{a}.{b}", "").strip() for a in indicators for b in indicators if a < b}
+        return any(upper.values()) and [
+            [upper.get((a, b)) or ("1" if a <= b else None) for b in indicators] for a in indicators
+        ]
+    if setting.input == "none" and text:
+        try:
+            return json.loads(text)
+        except ValueError:
+            return text
+    return text if setting.takes_file else text.strip()
+
+
+def with_choices(setting: Setting, choices: list[str]) -> Setting:
+    return replace(setting, choices=["", *choices])

@@ -1,0 +1,93 @@
+"""The list of jobs, a job while it runs, and what can be done to one."""
+
+from typing import Any
+
+from flask import redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from riskmill.api.web.context import service
+from riskmill.api.web.pages import pages
+from riskmill.api.web.pages.results import result_page
+from riskmill.core.errors import InputError
+from riskmill.core.result import side_by_side as beside
+from riskmill.tracking import presence
+from riskmill.tracking.schema import State
+
+JOBS_PER_PAGE, MOST_SIDE_BY_SIDE = 50, 8
+
+
+def _back_to(job_id: str) -> ResponseReturnValue:
+    return redirect(url_for(".job", job_id=job_id), 303)
+
+
+@pages.get("/jobs")
+def jobs() -> str:
+    page = min(max(request.args.get("page", 1, int), 1), 10**6)
+    found = service().store.jobs(JOBS_PER_PAGE + 1, (page - 1) * JOBS_PER_PAGE)
+    return render_template("jobs.html", jobs=found[:JOBS_PER_PAGE], page=page, more=len(found) > JOBS_PER_PAGE)
+
+
+@pages.get("/side-by-side")
+def side_by_side() -> str:
+    chosen = [service().store.job(job_id) for job_id in request.args.getlist("job")[:MOST_SIDE_BY_SIDE]]
+    if not chosen:
+        raise InputError("Tick the jobs to set side by side, in the list of jobs.")
+    sheet = beside([each.title for each in chosen], [service().result(each.id) for each in chosen])
+    return render_template("side_by_side.html", jobs=chosen, sheet=sheet)
+
+
+@pages.get("/jobs/<job_id>")
+def job(job_id: str) -> str:
+    record = service().store.job(job_id)
+    if record.state is State.SUCCEEDED:
+        return result_page(record)
+    return render_template("running.html", job=record)
+
+
+@pages.get("/jobs/<job_id>/status")
+def status(job_id: str) -> dict[str, Any]:
+    """What a running job's page polls."""
+    store = service().store
+    record = store.job(job_id)
+    return {
+        "ended": record.state.ended,
+        "html": render_template("progress.html", job=record, workers=presence.count_alive(store.engine)),
+        "chart": store.preview(job_id),
+    }
+
+
+@pages.post("/jobs/<job_id>/cancel")
+def cancel(job_id: str) -> ResponseReturnValue:
+    service().cancel(job_id)
+    return _back_to(job_id)
+
+
+@pages.post("/jobs/<job_id>/label")
+def label(job_id: str) -> ResponseReturnValue:
+    labels = {"name": request.form["name"]} if "name" in request.form else {"size": request.form.get("size", type=int)}
+    service().label(job_id, **labels)
+    return _back_to(job_id)
+
+
+@pages.post("/jobs/<job_id>/delete")
+def delete(job_id: str) -> ResponseReturnValue:
+    store = service().store
+    if "table" in request.form:
+        store.delete_dataset(store.job(job_id).dataset)
+    else:
+        store.delete_job(job_id)
+    return redirect(url_for(".jobs"), 303)
+
+
+@pages.get("/jobs/<job_id>/mlflow")
+def mlflow_run(job_id: str) -> ResponseReturnValue:
+    record = service().store.job(job_id)
+    if record.mlflow_run_id is None:
+        return render_template("mlflow_wait.html"), {"Refresh": "2"}
+    run = f"/experiments/{record.mlflow_experiment_id}/runs/{record.mlflow_run_id}?workflowType=machine_learning"
+    return redirect(url_for("mlflow.forward", _anchor=run))
+
+
+@pages.get("/workers")
+def workers() -> str:
+    return render_template("workers.html", now=presence.overview(service().store.engine))

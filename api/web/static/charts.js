@@ -1,0 +1,57 @@
+// Draws a result's charts with Plotly.
+
+const BLUE = "#1f5fa8";
+const STYLES = {
+  line: { mode: "lines+markers", line: { color: BLUE }, marker: { size: 8 } },
+  curve: { mode: "lines" },
+  points: { mode: "markers", marker: { color: BLUE, opacity: 0.5, size: 7 } },
+  highlight: { mode: "markers", marker: { symbol: "circle-open", size: 18, color: "#c2410c", line: { width: 3 } } },
+  guide: { mode: "lines", line: { color: "#8a929b", dash: "dash", width: 1 }, hoverinfo: "skip" },
+  bars: { type: "bar", marker: { color: BLUE } },
+};
+
+// Plotly reads a little HTML in any text.
+const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+
+function trace(series, chart) {
+  const hovertext = chart.x_names ? series.x.map((x) => plain(chart.x_names[x] ?? "")) : series.z?.map((z) => `${chart.z_label} ${z.toPrecision(4)}`);
+  const cells = { mode: "markers", marker: { symbol: "square", size: series.style === "cells" ? 17 : 6, color: series.z, coloraxis: "coloraxis" } };
+  const hoverinfo = chart.x_names ? "y+text" : "x+y+text";
+  return { name: plain(series.name), x: series.x, y: series.y, hovertext, hoverinfo, ...structuredClone(STYLES[series.style] ?? cells) };
+}
+
+function drawChart(element, chart) {
+  const axis = (label) => ({ title: { text: plain(label), standoff: 8 }, automargin: true, gridcolor: "#edf0f3", zeroline: false, type: chart.logarithmic ? "log" : "linear" });
+  const [xaxis, yaxis] = [axis(chart.x_label), axis(chart.y_label)];
+  const shorten = (name) => plain(name.length > 18 ? `${name.slice(0, 17)}…` : name);
+  if (chart.x_names) Object.assign(xaxis, { tickvals: [...chart.x_names.keys()], ticktext: chart.x_names.map(shorten), showgrid: false });
+  if (chart.selects_size) xaxis.tickvals = [...new Set(chart.series.flatMap((series) => series.x))];
+  if (chart.logarithmic) xaxis.dtick = yaxis.dtick = 1;
+  if (chart.y_range) yaxis.autorangeoptions = { include: chart.y_range };
+  const layout = {
+    xaxis,
+    yaxis,
+    colorway: [BLUE, "#c2410c", "#15803d", "#7e22ce", "#a16207", "#0e7490"],
+    coloraxis: { colorscale: "Viridis", reversescale: true, colorbar: { title: { text: chart.z_label }, thickness: 12, outlinewidth: 0 } },
+    dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
+    font: { family: getComputedStyle(element).fontFamily, color: "#3d4752" },
+    hovermode: "closest",
+    legend: { orientation: "h", yanchor: "bottom", y: 1 },
+    margin: { l: 10, r: 10, t: 16, b: 10 },
+    showlegend: chart.series.length > 1,
+  };
+  element.hidden = false;
+  const traces = chart.series.map((series) => trace(series, chart));
+  return Plotly.react(element, traces, layout, { displayModeBar: false, responsive: true });
+}
+
+for (const element of document.querySelectorAll("[data-chart]")) {
+  const chart = JSON.parse(element.dataset.chart);
+  drawChart(element, chart).then(() => {
+    if (chart.selects_size) element.on("plotly_click", ({ points }) => location.assign(`?size=${points[0].x}#model`));
+  });
+  for (const button of element.parentNode.querySelectorAll("[data-save]")) {
+    const options = { format: button.dataset.save, filename: chart.title, width: 800, height: 500, scale: 2 };
+    button.addEventListener("click", () => Plotly.downloadImage(element, options));
+  }
+}

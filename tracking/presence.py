@@ -1,0 +1,65 @@
+"""Who is alive, and what they are doing."""
+
+import sqlalchemy as sa
+from pydantic import BaseModel, Field
+
+from riskmill.tracking.database import insert
+from riskmill.tracking.schema import Now, State, jobs, outbox, processes, units
+from riskmill.tracking.store import ACTIVE
+
+_ALIVE = processes.c.alive_until > Now()
+
+
+class Process(BaseModel):
+    """A worker process or a sweeper."""
+
+    name: str = Field(description="Its host and process id.")
+    role: str
+    version: str
+    job: str | None = Field(description="The job whose unit it runs.")
+
+
+class Overview(BaseModel):
+    """The state of the cluster."""
+
+    processes: list[Process]
+    units_waiting: int = Field(description="The depth of the queue: units that are ready and not yet claimed.")
+    jobs: dict[State, int]
+    mlflow_backlog: int = Field(description="Jobs whose latest state has not reached MLflow.")
+
+
+def announce(engine: sa.Engine, name: str, role: str, version: str, seconds: float) -> None:
+    """Say that a process will be alive for `seconds` more."""
+    fresh = {"role": role, "version": version, "alive_until": Now() + seconds}
+    with engine.begin() as connection:
+        statement = insert(connection, processes).values(name=name, **fresh)
+        connection.execute(statement.on_conflict_do_update(index_elements=["name"], set_=fresh))
+
+
+def forget_the_dead(engine: sa.Engine) -> None:
+    with engine.begin() as connection:
+        connection.execute(processes.delete().where(processes.c.alive_until < Now() - 3_600))
+
+
+def count_alive(engine: sa.Engine, role: str = "worker", host: str = "") -> int:
+    """Count the live processes of a role, on one host if it is given."""
+    wanted = _ALIVE, processes.c.role == role, processes.c.name.startswith(host and f"{host}:", autoescape=True)
+    with engine.connect() as connection:
+        return connection.execute(sa.select(sa.func.count()).where(*wanted)).scalar_one()
+
+
+def overview(engine: sa.Engine) -> Overview:
+    open_units = (
+        sa.select(units.c.worker, units.c.job_id, units.c.lease_until > Now()).join(jobs).where(ACTIVE, ~units.c.done)
+    )
+    with engine.connect() as connection:
+        unfinished = connection.execute(open_units).all()
+        running = {worker: job_id for worker, job_id, leased in unfinished if leased}
+        alive = connection.execute(processes.select().where(_ALIVE).order_by(processes.c.name))
+        by_state = connection.execute(sa.select(jobs.c.state, sa.func.count()).group_by(jobs.c.state))
+        return Overview(
+            processes=[Process(name=p.name, role=p.role, version=p.version, job=running.get(p.name)) for p in alive],
+            units_waiting=sum(not leased for _, _, leased in unfinished),
+            jobs=dict.fromkeys(State, 0) | dict(by_state.all()),
+            mlflow_backlog=connection.execute(sa.select(sa.func.count()).select_from(outbox)).scalar_one(),
+        )
