@@ -1,7 +1,6 @@
 """A method's settings, described for forms and for the command line's help."""
 
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 from pydantic import BaseModel

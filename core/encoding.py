@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from riskmill.core.directions import Direction
 from riskmill.core.errors import InputError, listing
-from riskmill.core.tables.values import as_numbers, category_codes, category_names, plain
+from riskmill.core.tables.values import as_numbers, category_codes, category_names, number_in, plain
 
 
 class Indicator(BaseModel):
@@ -131,6 +131,17 @@ class Target(BaseModel):
 
     name: str
     grades: list[str] | None = None
+
+    @property
+    def grade_values(self) -> list[float]:
+        """The grades as numbers, if that is how they are all named."""
+        values = [number_in(grade) for grade in self.grades or ()]
+        return [] if None in values else [value or 0 for value in values]
+
+    @property
+    def scale(self) -> str:
+        """What an axis of predictions shows."""
+        return f"{self.name} (1 is {self.grades[0]})" if self.grades else self.name
 
     def encode(self, column: pd.Series) -> np.ndarray:
         """Return the column as numbers, NaN where there is no target."""

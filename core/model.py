@@ -137,6 +137,10 @@ class Model(BaseModel):
         if margin is not None or scores.interval:
             low, high = scores.interval or (scores.prediction, scores.prediction)
             columns |= {"low": low - (margin or 0), "high": high + (margin or 0)}
+        if values := self.target.grade_values:
+            # Grades that are named 0, 1, 2 are predicted on that scale, not as the first, second and third.
+            for name in columns.keys() & {"prediction", "low", "high"}:
+                columns[name] = np.interp(columns[name], np.arange(1, len(values) + 1), values)
         return columns | dict(scores.columns)
 
     def _plausible(self, scores: Scores) -> np.ndarray | None:
@@ -169,7 +173,7 @@ class Model(BaseModel):
 
     def _drivers_in_words(self, X: np.ndarray) -> np.ndarray:
         """Say which indicators raise and lower each prediction, the strongest first. Each wording is made once."""
-        words = ["", *(f"{each.name} {sign}" for each in self.encoder.indicators for sign in "↓↑")]
+        words = ["", *(f"{each.name} {sign}" for each in self.encoder.indicators for sign in ("(−)", "(+)"))]
         strongest, effects = self._drivers(X)
         shape = (len(words),) * effects.shape[1]
         codes, distinct = pd.factorize(

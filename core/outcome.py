@@ -75,7 +75,8 @@ def conclude(job: "Job", fit: Fit, held_out: HeldOut | None) -> Outcome:
         result.charts.append(trust.against_actual(training, fit.predictor.score(training.X).prediction, unseen=False))
         result.notices.append("Validation was off, so the error on new rows is not known.")
     result.charts += response_charts(model, training) if fit.learned else []
-    result.notices += model.drift(job.table.frame[~job.learned_from]) + job.table.notes
+    result.notices += model.drift(job.table.frame[~job.learned_from])
+    result.reading = job.table.notes
     result.tables += _row_sheets(model, job)
     result.provenance = job.provenance() | {
         "versions": {n: version(n) for n in ("riskmill", "numpy", "scipy", "numba")}

@@ -20,6 +20,9 @@ class Ranking:
         rows = np.flatnonzero(wanted)
         scores = model.predictor.score(model.encoder.encode(table.frame.iloc[rows]))
         self.rows = rows[np.lexsort((-scores.risk, -scores.prediction))]
+        self.exact = bool(
+            scores.interval and np.array_equal(*scores.interval) and (model.target.grades or not model.trust)
+        )
         self._all: pd.DataFrame | None = None
 
     def __len__(self) -> int:
@@ -33,6 +36,8 @@ class Ranking:
         labels = [column.name for column in self.table.columns if column.role == "label" and column.name in scored][:2]
         target = [self.model.target.name] if self.model.target.name in scored else []
         shown = scored[list(dict.fromkeys([*labels, *target, *(name for name in _LEADING if name in scored), *scored]))]
+        if self.exact:
+            shown = shown.drop(columns=["low", "high"])
         shown.insert(0, "risk rank" if "rank" in shown else "rank", ranks + 1, allow_duplicates=True)
         return rows_sheet(key, RANKED[key], shown)
 

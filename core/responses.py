@@ -26,8 +26,9 @@ def response_charts(model: Model, training: Training) -> list[Chart]:
                 key=f"response_{column + 1}",
                 title=f"Response to {indicator.label}",
                 x_label=indicator.label,
-                y_label=model.target.name,
+                y_label=model.target.scale,
                 x_names=names,
+                small=True,
                 series=[series],
             )
         )

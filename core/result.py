@@ -32,6 +32,7 @@ class Chart(BaseModel):
     x_names: list[str] | None = Field(None, description="Words for x = 0, 1, 2 and so on.")
     y_range: tuple[float, float] | None = Field(None, description="Shown at least, so that charts compare.")
     z_label: str = ""
+    small: bool = False
     logarithmic: bool = False
     selects_size: bool = Field(False, description="Each x is the size of one of the job's models.")
 
@@ -53,6 +54,7 @@ class Sheet(BaseModel):
     columns: list[str]
     rows: list[list[int | float | str | None]]
     note: str = ""
+    leading: bool = Field(False, description="Part of the conclusion; pages show it first.")
     detail: bool = Field(False, description="For the workbook; pages fold it away.")
 
 
@@ -74,6 +76,7 @@ class Result(BaseModel):
     verdict: str | None = Field(None, description="How far the model can be trusted on new rows.")
     summary: list[str] = Field([], description="The conclusion in plain sentences.")
     notices: list[str] = Field([], description="What the reader should know before relying on it.")
+    reading: list[str] = Field([], description="What was left out of the table.")
     metrics: dict[str, float] = {}
     front: list[dict[str, int | float]] = Field([], description="The best model of each size.")
     charts: list[Chart] = []

@@ -140,7 +140,7 @@ def against_actual(training: Training, predicted: np.ndarray, unseen: bool) -> C
     return Chart(
         key="predicted",
         title=f"Predicted against actual, on {'unseen' if unseen else 'the training'} rows",
-        x_label=f"Actual {training.target_name}",
+        x_label=f"Actual {training.target.scale}" if training.target else "",
         y_label="Predicted",
         series=[
             Series(name="Rows", x=y[shown], y=predicted[shown], style="points"),

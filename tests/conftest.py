@@ -46,6 +46,11 @@ def stack(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def compose():
+    return needs(shutil.which("docker-compose"), "docker-compose on PATH")
+
+
+@pytest.fixture(scope="session")
 def browser():
     from playwright.sync_api import sync_playwright
 

@@ -40,7 +40,28 @@ def answers(url, **options):
         return False
 
 
-class Stack:
+class Reachable:
+    """A service at `url`, with `token`."""
+
+    def connect(self):
+        self.client = Client(self.url, self.token)
+        self.http = httpx.Client(base_url=self.url, headers={"Authorization": f"Bearer {self.token}"}, timeout=120)
+
+    def disconnect(self):
+        self.client.close()
+        self.http.close()
+
+    def mlflow(self, path, **params):
+        return self.http.get(f"/mlflow/api/2.0/mlflow/{path}", params=params).raise_for_status().json()
+
+    def finished_run(self, job_id):
+        """Wait until the job's MLflow run has ended, and return it."""
+        run_id = eventually(lambda: self.client.job(job_id)["mlflow_run_id"])
+        eventually(lambda: self.mlflow("runs/get", run_id=run_id)["run"]["info"]["status"] != "RUNNING")
+        return self.mlflow("runs/get", run_id=run_id)["run"]
+
+
+class Stack(Reachable):
     """`riskmill up`. Without `redis`, no server is on its PATH, so it uses the file transport."""
 
     def __init__(self, folder, workers=2, redis=True, **environment):
@@ -54,8 +75,7 @@ class Stack:
     def __enter__(self):
         with (self.folder / "output").open("w") as output:
             self.process = subprocess.Popen(self.command, env=self.environment, stdout=output, stderr=output)
-        self.client = Client(self.url, self.token)
-        self.http = httpx.Client(base_url=self.url, headers={"Authorization": f"Bearer {self.token}"}, timeout=120)
+        self.connect()
         try:
             eventually(lambda: "is ready" in self.output() or self.process.poll() is not None)
             assert self.process.poll() is None, self.output()
@@ -65,8 +85,7 @@ class Stack:
         return self
 
     def __exit__(self, *_):
-        self.client.close()
-        self.http.close()
+        self.disconnect()
         self.process.terminate()
         self.process.wait(30)
 
@@ -80,15 +99,6 @@ class Stack:
         """Return the supervised process whose command has this word."""
         children = psutil.Process(self.process.pid).children()
         return next((child for child in children if word in " ".join(child.cmdline()).split("python")[-1]), None)
-
-    def mlflow(self, path, **params):
-        return self.http.get(f"/mlflow/api/2.0/mlflow/{path}", params=params).raise_for_status().json()
-
-    def finished_run(self, job_id):
-        """Wait until the job's MLflow run has ended, and return it."""
-        run_id = eventually(lambda: self.client.job(job_id)["mlflow_run_id"])
-        eventually(lambda: self.mlflow("runs/get", run_id=run_id)["run"]["info"]["status"] != "RUNNING")
-        return self.mlflow("runs/get", run_id=run_id)["run"]
 
 
 class Postgres:
@@ -116,9 +126,9 @@ class Postgres:
         self.stop()
         shutil.rmtree(self.folder)
 
-    def start(self):
+    def start(self, *options):
         command = [self.programs / "postgres", "-D", self.folder, "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
-        self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL, **self.user)
+        self.process = subprocess.Popen([*command, *options], stderr=subprocess.DEVNULL, **self.user)
         eventually(lambda: self.tool("pg_isready").returncode == 0)
 
     def stop(self):

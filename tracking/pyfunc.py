@@ -1,5 +1,6 @@
 """A job's model in MLflow's format: its model.json, and this module as the loader. No pickle."""
 
+import warnings
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,7 @@ def save(model_file: Path, folder: Path) -> None:
     kinds = {"f": "double", "i": "long"}
     scored = model.predict(model.encoder.blank_row())
     outputs = Schema([ColSpec(kinds.get(values.dtype.kind, "string"), name) for name, values in scored.items()])
+    warnings.filterwarnings("ignore", ".*input example was not provided")  # It would be a user's row.
     mlflow.pyfunc.save_model(
         folder,
         loader_module=__name__,

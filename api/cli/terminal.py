@@ -48,7 +48,7 @@ def save_and_show(files: Mapping[str, bytes], out: Path, as_json: bool) -> None:
     result = json.loads(files["result.json"])
     if as_json:
         return show_json(result)
-    click.echo("\n".join(filter(None, [*result["summary"], result["verdict"], *result["notices"]])))
+    click.echo("\n".join(filter(None, [*result["summary"], result["verdict"], *result["notices"], *result["reading"]])))
     for sheet in [sheet for sheet in result["tables"] if not sheet["detail"] and len(sheet["columns"]) <= 9][:3]:
         click.echo(f"\n{sheet['title']}")
         show_table(sheet["columns"], sheet["rows"][:10])

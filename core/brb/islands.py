@@ -28,7 +28,7 @@ def budget(settings: Settings) -> float:
 
 def seconds(training: Training, settings: Settings) -> float:
     """Return the search's budget. With a named effort, a small table gets less: it has less to find."""
-    share = np.clip(np.sqrt(training.frame.size / 4_000), 0.1, 1) if isinstance(settings.effort, str) else 1
+    share = np.clip((training.frame.size / 4_000) ** 0.75, 0.08, 1) if isinstance(settings.effort, str) else 1
     return float(share * budget(settings))
 
 

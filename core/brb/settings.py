@@ -26,8 +26,8 @@ class Settings(BaseModel, extra="forbid", allow_inf_nan=False, title="BrbSetting
     )
     effort: Literal["quick", "default", "thorough"] | float = Field(
         "default",
-        description="quick, default or thorough: up to about 1, 10 or 50 CPU seconds a fit. Or a number.",
-        json_schema_extra={"x-basic": True},
+        description="quick, default or thorough: up to about 1, 10 or 50 CPU seconds a fit.",
+        json_schema_extra={"x-basic": True, "x-words": ["quick", "default", "thorough"]},
     )
     n_rules: Literal["auto"] | int | tuple[int, int] = Field(
         "auto", title="Rules", description="The rule counts to try: auto, one count, or a range such as 3..8."

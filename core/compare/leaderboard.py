@@ -89,6 +89,7 @@ def describe(training: Training, entries: list[Entry], failed: dict[str, str], s
         Sheet(
             key="leaderboard",
             title="Leaderboard",
+            leading=True,
             columns=["method", *columns.values(), "remark"],
             rows=rows,
             note=note,

@@ -33,7 +33,7 @@ def plan(training: Training, settings: NoSettings, seed: int) -> Plan[Fit]:
     features = Features.learn(training.encoder, X)
     (fitted,) = yield Round([lambda: vars(Ridge.fit(features.transform(X), y))], "Fitting")
     model = Linear(features=features, grades=len(training.grades or ()), **fitted)
-    chart = Chart.bars("slopes", "Slopes", "Change for one standard deviation", features.names, model.coefficients)
+    chart = Chart.bars("slopes", "Slopes", "Change for one deviation", features.names, model.coefficients)
     assert training.target
     return Fit(model, training.target, lambda: Result(charts=[chart]))
 

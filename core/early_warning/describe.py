@@ -40,7 +40,7 @@ def describe(training: Training, found: Found) -> Result:
                 key="profiles",
                 title="Each level's profile",
                 x_label="",
-                y_label="Deviations from the mean, towards risk",
+                y_label="Deviations towards risk",
                 x_names=features.names[:30],
                 series=[
                     Series(name=f"Level {n}", x=range(len(row)), y=row, style="curve")

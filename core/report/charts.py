@@ -3,6 +3,7 @@
 import io
 import threading
 import warnings
+from statistics import median
 from typing import Any
 
 import matplotlib
@@ -81,5 +82,12 @@ def _plot(axes: Any, series: Series, chart: Chart) -> Any:
     every = [z for each in chart.series for z in each.z or ()]
     size = 160 if series.style == "cells" else 14
     return axes.scatter(
-        series.x, series.y, size, series.z, marker="s", cmap="viridis_r", vmin=min(every), vmax=max(every)
+        series.x,
+        series.y,
+        size,
+        series.z,
+        marker="s",
+        cmap="viridis_r",
+        vmin=min(every),
+        vmax=median(chart.series[0].z or every),
     )

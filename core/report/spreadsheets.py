@@ -76,7 +76,7 @@ def result_workbook(result: Result) -> bytes:
     rows: list[list[int | float | str | None]] = [
         ["conclusion", sentence] for sentence in (*result.summary, result.verdict) if sentence
     ]
-    rows += [["notice", sentence] for sentence in result.notices]
+    rows += [["notice", sentence] for sentence in (*result.notices, *result.reading)]
     rows += [[sheet.key, sheet.note] for sheet in result.tables if sheet.note]
     rows += [[name, value] for name, value in result.metrics.items()]
     rows += [[name, cell(value)] for name, value in result.provenance.items()]

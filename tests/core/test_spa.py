@@ -53,7 +53,7 @@ def test_a_job_reports_ties_gaps_drivers_and_fragile_grades():
     assert rows["grade"].to_dict() == {"R": "V", "P": "III", "Q": "II"}
     assert rows["flags"].to_dict() == {"R": "a is missing", "P": "", "Q": "tied grades; the lower was taken"}
     assert (rows.loc["P", "score"], rows.loc["R", "degree V"]) == pytest.approx((3, 1))
-    assert rows.loc["P", "drivers"] == "c ↑; a ↓; b ↓"
+    assert rows.loc["P", "drivers"] == "c (+); a (−); b (−)"
     assert sheets["sensitivity"].empty
     close = run("spa", "a,b\n45,90\n", params={"boundaries": ENDS, "weights": [0.51, 0.49]}).result
     changes = next(sheet.rows for sheet in close.tables if sheet.key == "sensitivity")

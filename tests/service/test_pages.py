@@ -68,7 +68,7 @@ def test_each_method_from_a_table_to_its_downloads(page, method, tmp_path):
         page.get_by_label("Direction of all columns").select_option("higher")
     press(page, "Next: run")
     if method == "brb":
-        page.get_by_label("Effort").fill("quick")
+        page.get_by_label("Effort").select_option("quick")
     press(page, "Run")
     finished(page)
     press(page, "Score this row")
@@ -162,14 +162,12 @@ def test_a_reading_and_an_order_of_grades_are_corrected(page):
 
 def test_the_front_tables_names_and_side_by_side(page, stack, leaks, tmp_path):
     table = (
-        pd.read_csv(leaks)
-        .set_axis([HOSTILE, "=1+1", "leak"], axis=1)
-        .assign(name=lambda t: "=cmd|" + t.index.astype(str))
+        pd.read_csv(leaks).set_axis([HOSTILE, "=1+1", "leak"], axis=1).assign(name=[f"=cmd|{n}" for n in range(400)])
     )
     start(page, "brb", table, tmp_path)
     page.get_by_label(f"Direction of {HOSTILE}").select_option("lower")
     press(page, "Next: run")
-    page.get_by_label("Effort").fill("1")
+    page.get_by_label("Effort").select_option("quick")
     press(page, "Run")
     expect(page.get_by_role("progressbar")).to_be_visible()
     job_id = finished(page)

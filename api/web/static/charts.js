@@ -15,7 +15,7 @@ const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").re
 
 function trace(series, chart) {
   const hovertext = chart.x_names ? series.x.map((x) => plain(chart.x_names[x] ?? "")) : series.z?.map((z) => `${chart.z_label} ${z.toPrecision(4)}`);
-  const cells = { mode: "markers", marker: { symbol: "square", size: series.style === "cells" ? 17 : 6, color: series.z, coloraxis: "coloraxis" } };
+  const cells = { mode: "markers", marker: { symbol: "square", size: series.style === "cells" ? 17 : 5, line: { color: "#fff", width: 0.5 }, color: series.z, coloraxis: "coloraxis" } };
   const hoverinfo = chart.x_names ? "y+text" : "x+y+text";
   return { name: plain(series.name), x: series.x, y: series.y, hovertext, hoverinfo, ...structuredClone(STYLES[series.style] ?? cells) };
 }
@@ -26,13 +26,15 @@ function drawChart(element, chart) {
   const shorten = (name) => plain(name.length > 18 ? `${name.slice(0, 17)}…` : name);
   if (chart.x_names) Object.assign(xaxis, { tickvals: [...chart.x_names.keys()], ticktext: chart.x_names.map(shorten), showgrid: false });
   if (chart.selects_size) xaxis.tickvals = [...new Set(chart.series.flatMap((series) => series.x))];
-  if (chart.logarithmic) xaxis.dtick = yaxis.dtick = 1;
+  if (chart.z_label) xaxis.dtick = yaxis.dtick = 1;
+  // Colours stop at the median, so that they tell the good cells apart.
+  const heights = chart.series[0].z?.toSorted((a, b) => a - b) ?? [];
   if (chart.y_range) yaxis.autorangeoptions = { include: chart.y_range };
   const layout = {
     xaxis,
     yaxis,
     colorway: [BLUE, "#c2410c", "#15803d", "#7e22ce", "#a16207", "#0e7490"],
-    coloraxis: { colorscale: "Viridis", reversescale: true, colorbar: { title: { text: chart.z_label }, thickness: 12, outlinewidth: 0 } },
+    coloraxis: { cmin: heights[0], cmax: heights[heights.length >> 1], colorscale: "Viridis", reversescale: true, colorbar: { title: { text: chart.z_label }, thickness: 12, outlinewidth: 0 } },
     dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
     font: { family: getComputedStyle(element).fontFamily, color: "#3d4752" },
     hovermode: "closest",

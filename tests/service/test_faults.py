@@ -1,0 +1,222 @@
+"""Mixed jobs under seeded faults. FAULTS=100 makes it the long test, with twice as many jobs."""
+
+import os
+import random
+import signal
+import threading
+import time
+from collections import Counter
+from functools import cache
+from itertools import pairwise
+
+import psutil
+import pytest
+import sqlalchemy as sa
+from benches import Bench
+from cluster import Cluster
+from jobs import run
+from servers import Postgres, Stack, answers, eventually
+
+from riskmill.core import RiskmillError, methods
+from riskmill.tracking import database
+from riskmill.tracking.config import Config
+from riskmill.tracking.schema import jobs, units
+from riskmill.workers.broker import Broker
+
+FAULTS, LEASE = int(os.environ.get("FAULTS", 9)), 4
+MIX = {
+    "brb": {"params": {"effort": 1, "n_rules": [3, 4]}, "validation": {"folds": 0}},
+    "spa": {},
+    "rs-lssvm": {"validation": {"folds": 3}},
+    "projection-pursuit": {},
+    "early-warning": {"validation": {"folds": 10}},
+    "pca-ann": {"params": {"effort": "thorough"}, "validation": {"folds": 0}},
+}
+
+
+def request_for(method, seed):
+    return {**methods.find(method).example.job, **MIX[method], "seed": seed}
+
+
+@cache
+def undisturbed(method, seed):
+    return run(method, methods.find(method).example.make(), folds=5, **request_for(method, seed)).result.model_dump(
+        mode="json"
+    )
+
+
+def insisting(call):
+    """Call until the service answers, as a careful client would."""
+
+    def attempt():
+        try:
+            return [call()]
+        except RiskmillError:
+            return None
+
+    return eventually(attempt)[0]
+
+
+class Faults:
+    def __init__(self, cluster, postgres, rng):
+        self.cluster, self.postgres, self.rng, self.accepted = cluster, postgres, rng, {}
+
+    def restart(self, name):
+        self.cluster.kill(name)
+        time.sleep(self.rng.random())
+        self.cluster.start(name)
+
+    def kill_a_pool_child(self):
+        parent = psutil.Process(self.cluster.running[self.rng.choice(self.cluster.workers)].pid)
+        self.rng.choice(eventually(parent.children)).kill()
+
+    def kill_a_worker(self):
+        self.restart(self.rng.choice(self.cluster.workers))
+
+    def kill_the_web_process(self):
+        self.restart("web")
+
+    def kill_the_sweeper(self):
+        self.restart("sweeper")
+
+    def freeze_a_worker(self):
+        worker = self.rng.choice(self.cluster.workers)
+        self.cluster.send(worker, signal.SIGSTOP)
+        time.sleep(LEASE + 1.5)
+        self.cluster.send(worker, signal.SIGCONT)
+
+    def restart_redis_empty(self):
+        self.restart("redis")
+
+    def restart_postgresql(self):
+        self.postgres.stop()
+        self.postgres.start()
+
+    def deliver_twice(self):
+        broker = Broker(Config(broker_url=self.cluster.environment("worker")["RISKMILL_BROKER_URL"]))
+        for job_id in [*self.accepted][-8:] * 2:
+            broker.publish(job_id)
+        broker.app.close()
+
+    def stop_mlflow(self):
+        self.restart("mlflow")
+
+
+def watch(engine, stop, moments):
+    """Note each moment at which work has advanced, or none is left."""
+    before = None
+    while not stop.wait(0.2):
+        try:
+            with engine.connect() as connection:
+                done, all_ = connection.execute(sa.select(sa.func.count().filter(units.c.done), sa.func.count())).one()
+        except sa.exc.DBAPIError:
+            continue
+        if done != before or done == all_:
+            moments.append(time.monotonic())
+        before = done
+
+
+def test_every_accepted_job_ends_as_if_nothing_had_happened(compose, redis_server, postgres, tmp_path):
+    rng, stop, moments = random.Random(0), threading.Event(), []
+    kinds = [name for name in vars(Faults) if not name.startswith("_") and name != "restart"]
+    with (
+        Postgres(postgres.programs) as own,
+        Cluster(compose, own, tmp_path, RISKMILL_LEASE_SECONDS=str(LEASE)) as cluster,
+    ):
+        client, faults, engine, tables = (
+            cluster.client,
+            Faults(cluster, own, rng),
+            database.connect(cluster.database),
+            {},
+        )
+        for method in MIX:
+            methods.find(method).example.make().to_csv(tmp_path / "table.csv", index=False)
+            tables[method] = client.upload(tmp_path / "table.csv")["id"]
+        watcher = threading.Thread(target=watch, args=[engine, stop, moments], daemon=True)
+        watcher.start()
+        for number, kind in enumerate([kind for _ in range(FAULTS) for kind in rng.sample(kinds, len(kinds))][:FAULTS]):
+            for turn, method in enumerate(["brb", rng.choice(list(MIX)[1:])]):
+                seed, key = rng.randrange(2), f"{number}-{turn}"
+                job = insisting(lambda m=method, s=seed, k=key: client.submit(m, tables[m], k, **request_for(m, s)))
+                faults.accepted[job["id"]] = (method, seed)
+            time.sleep(0.3 + rng.random())
+            getattr(faults, kind)()
+
+        for job_id, asked in faults.accepted.items():
+            assert insisting(lambda job_id=job_id: client.wait(job_id, 600))["state"] == "succeeded"
+            assert client.result(job_id) == undisturbed(*asked)
+        stop.set()
+        watcher.join()
+        engine.dispose()
+        assert len(client.jobs(1_000)) == len(faults.accepted) == 2 * FAULTS
+        longest = max(after - before for before, after in pairwise(moments))
+        print(f"{len(faults.accepted)} jobs, {FAULTS} faults; the longest pause in the work was {longest:.1f} s")
+        assert longest < 30
+
+        eventually(lambda: not client.workers()["mlflow_backlog"], 120 + 4 * FAULTS)
+        search = {"experiment_ids": [client.job(job_id)["mlflow_experiment_id"]], "max_results": 5_000}
+        runs = cluster.http.post("/mlflow/api/2.0/mlflow/runs/search", json=search).json()["runs"]
+        tagged = Counter(tag["value"] for each in runs for tag in each["data"]["tags"] if tag["key"] == "riskmill.job")
+        assert tagged == dict.fromkeys(faults.accepted, 1)
+        assert {each["info"]["status"] for each in runs} == {"FINISHED"}
+
+
+def test_after_sigkill_of_everything_a_job_resumes_from_its_last_round(leaks, tmp_path):
+    request = {"target": "leak_size", "params": {"effort": 6}, "validation": {"folds": 0}}
+    with Stack(tmp_path) as stack:
+        job_id = stack.client.submit("brb", stack.client.upload(leaks)["id"], **request)["id"]
+        eventually(lambda: stack.client.job(job_id)["progress"] > 0.4)
+        for process in [psutil.Process(stack.process.pid), *stack.processes()]:
+            process.kill()
+    with Stack(tmp_path) as stack:
+        assert stack.client.job(job_id)["progress"] > 0.4
+        job = stack.client.wait(job_id, 30)
+        assert stack.client.result(job_id) == run("brb", leaks, **request).result.model_dump(mode="json")
+        assert len(job["workers"]) > 2
+    engine = database.connect(f"sqlite:///{tmp_path}/data/riskmill.db")
+    with engine.connect() as connection:
+        assert connection.scalar(sa.select(sa.func.count()).where(units.c.attempt > 1)) <= 2
+        assert connection.scalar(sa.select(sa.func.count()).where(units.c.output.is_not(None))) == 0
+        assert connection.scalar(sa.select(jobs.c.preview)) is None
+    engine.dispose()
+
+
+def test_a_unit_that_kills_its_worker_fails_only_its_own_job(redis_server, leaks, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os, sys\n"
+        "if 'worker' in sys.orig_argv:\n"
+        "    from riskmill.core.brb import paper\n"
+        "    paper.evolve = lambda *_: os.kill(os.getpid(), 9)\n"
+    )
+    with Stack(tmp_path, PYTHONPATH=str(tmp_path), RISKMILL_LEASE_SECONDS="1") as stack:
+        client, params = stack.client, {"preset": "paper", "runs": 1}
+        poison = client.submit(
+            "brb", client.upload(leaks)["id"], target="leak_size", params=params, validation={"folds": 0}
+        )
+        others = [client.example(method) for method in ("spa", "pca-ann", "early-warning")]
+        assert "stopped its worker 5 times" in client.wait(poison["id"], 90)["error"]
+        assert [client.wait(job["id"], 60)["state"] for job in others] == ["succeeded"] * 3
+        assert stack.finished_run(poison["id"])["info"]["status"] == "FAILED"
+        assert answers(f"{stack.url}/healthz")
+
+
+@pytest.mark.parametrize("fault", ["full disk", "database away"])
+def test_a_store_that_cannot_be_written_gives_503_and_damages_nothing(fault, request, leaks, tmp_path):
+    server = request.getfixturevalue("postgres") if fault == "database away" else None
+    bench = Bench(Config(data_dir=tmp_path, token="secret", database_url=server and server.new_database()))
+    engine, waiting = bench.store.engine, bench.submit(leaks, params={"effort": 0.05}).json
+
+    def cap(connection, _):
+        connection.execute("PRAGMA max_page_count = 1")  # SQLite then answers as it does on a full disk.
+
+    engine.dispose()
+    server.stop() if server else sa.event.listen(engine, "connect", cap)
+    (tmp_path / "more.csv").write_text(leaks.read_text() + "1,2,3\n" * 9_000)
+    refused = bench.upload(tmp_path / "more.csv")
+    server.start() if server else sa.event.remove(engine, "connect", cap)
+    engine.dispose()
+    assert (refused.status_code, refused.headers["Retry-After"]) == (503, "10")
+    assert "unreachable or the disk is full" in refused.json["detail"]
+    assert bench.finish(waiting["id"]).state == "succeeded"
+    assert bench.upload(tmp_path / "more.csv").status_code == 201
+    engine.dispose()
