@@ -20,7 +20,7 @@ def five_seeds(X, y, **settings):
 
 def records(X, y):
     header("pipeline, median of 5 seeds", "CPU s", *(f"MSE, {k} rules" for k in range(3, 9)))
-    for directions, effort in [("free", 0.1), ("free", "default"), ("free", "thorough"), ("auto", "default")]:
+    for directions, effort in [("free", "default"), ("free", "thorough"), ("auto", "default")]:
         seconds, models = five_seeds(X, y, directions=directions, effort=effort)
         row(f"{directions}, effort {effort}", seconds, *np.median([model.front_["mse"] for model in models], axis=0))
     header("default model", "rules", "MSE", "at FlowDiff -9, PressureDiff 0")

@@ -1,12 +1,11 @@
 """Reading a table of 20 numeric columns, against pandas (wall time, all cores for both)."""
 
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from timing import header, row, timed
+from timing import header, row, wall
 
 from riskmill.core import read_table
 
@@ -21,7 +20,7 @@ def main():
             options = {"encoding": "gbk"} if name == "gbk.csv" else {}
             write, peer = (frame.to_excel, pd.read_excel) if name == "book.xlsx" else (frame.to_csv, pd.read_csv)
             write(path, index=False, **options)
-            ours, found = timed(lambda path=path: read_table(path), 5, time.perf_counter)
-            theirs, _ = timed(lambda path=path, peer=peer, options=options: peer(path, **options), 3, time.perf_counter)
+            ours, found = wall(lambda path=path: read_table(path), 5)
+            theirs, _ = wall(lambda path=path, peer=peer, options=options: peer(path, **options), 5)
             assert found.equals(frame)
             row(name, f"{rows:,}", ours, theirs, ours / theirs)

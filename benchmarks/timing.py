@@ -18,6 +18,10 @@ def timed(work, repeats=1, clock=time.process_time):
     return min(times), result
 
 
+def wall(work, repeats=1):
+    return timed(work, repeats, time.perf_counter)
+
+
 def real_table(name):
     """Return the indicators and the target, the last column, of a real table."""
     rows = read_table(SHARED / "data" / f"{name}.csv")

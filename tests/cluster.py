@@ -87,6 +87,12 @@ class Cluster(Reachable):
         self.send(name, signal.SIGKILL)
         self.running.pop(name).wait()
 
+    def revive(self):
+        """Restart what has exited, as Compose would. Celery gives up if a child dies while it is starting."""
+        for name in [name for name, process in self.running.items() if process.poll() is not None]:
+            self.kill(name)
+            self.start(name)
+
     def healthy(self, service):
         """Run the service's own health check."""
         command = list(map(self.local, self.services[service]["healthcheck"]["test"][1:]))

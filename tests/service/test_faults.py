@@ -67,8 +67,9 @@ class Faults:
         self.cluster.start(name)
 
     def kill_a_pool_child(self):
-        parent = psutil.Process(self.cluster.running[self.rng.choice(self.cluster.workers)].pid)
-        self.rng.choice(eventually(parent.children)).kill()
+        cluster, worker = self.cluster, self.rng.choice(self.cluster.workers)
+        children = eventually(lambda: cluster.revive() or psutil.Process(cluster.running[worker].pid).children())
+        self.rng.choice(children).kill()
 
     def kill_a_worker(self):
         self.restart(self.rng.choice(self.cluster.workers))
@@ -141,6 +142,7 @@ def test_every_accepted_job_ends_as_if_nothing_had_happened(compose, redis_serve
                 faults.accepted[job["id"]] = (method, seed)
             time.sleep(0.3 + rng.random())
             getattr(faults, kind)()
+            cluster.revive()
 
         for job_id, asked in faults.accepted.items():
             assert insisting(lambda job_id=job_id: client.wait(job_id, 600))["state"] == "succeeded"

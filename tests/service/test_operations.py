@@ -234,7 +234,12 @@ def test_a_damaged_model_file_is_refused(bench, leaks):
 def test_no_request_gets_a_server_error_or_an_undocumented_reply(bench, leaks):
     job, token = bench.finish(bench.submit(leaks, **QUICK).json["id"]), {"Authorization": "Bearer secret"}
     document = schemathesis.openapi.from_wsgi("/openapi.json", bench.app, headers=token)
-    wanted = [schemathesis.checks.not_a_server_error, checks.status_code_conformance, checks.content_type_conformance, checks.response_schema_conformance]
+    wanted = [
+        schemathesis.checks.not_a_server_error,
+        checks.status_code_conformance,
+        checks.content_type_conformance,
+        checks.response_schema_conformance,
+    ]
     operations = [each.ok() for each in document.get_all_operations()]
     assert len(operations) > 20
 
