@@ -121,6 +121,9 @@ class Job:
                     f"{self.method.name} cannot honour a direction. Leave the directions out.", "directions"
                 )
             if self.table.column(name).kind == "category" and words not in ("auto", "free"):
+                directions[name] = "auto"  # One word for all does not speak of categories with no order.
+                if isinstance(self.spec.directions, str) or name not in self.spec.directions:
+                    continue
                 raise InputError(
                     f"The categories of '{name}' have no order, so it cannot be riskiest when {words}. "
                     "Give their order, or make its direction free.",

@@ -52,9 +52,10 @@ def figures(prediction: np.ndarray, grade: np.ndarray | None, y: np.ndarray) -> 
     return found
 
 
-def advantage(prediction: np.ndarray, other: np.ndarray, y: np.ndarray, held_out: HeldOut, training: Training) -> float:
-    """Return by how many standard errors `prediction` beats `other`. Related rows count as their fold."""
-    gains = (other - y) ** 2 - (prediction - y) ** 2
+def _advantage(held_out: HeldOut, training: Training) -> float:
+    """Return by how many standard errors the model beats the mean. Rows of one group count as their fold."""
+    y = training.y
+    gains = (held_out.baselines["mean"] - y) ** 2 - (held_out.answers["prediction"] - y) ** 2
     by_row = gains.std() / np.sqrt(len(y))
     by_fold = np.bincount(held_out.folds, gains) / np.bincount(held_out.folds)
     related = training.groups is not None and not training.ordered
@@ -112,16 +113,14 @@ def add_validation(result: Result, held_out: HeldOut, training: Training) -> Non
 def _verdict(
     held_out: HeldOut, training: Training, own: dict[str, float], mean: dict[str, float], ridge: dict[str, float]
 ) -> str:
-    prediction, y = held_out.answers["prediction"], training.y
     error = f"its error on unseen rows (RMSE {own['cv_rmse']:.3g})"
-    over_mean = advantage(prediction, held_out.baselines["mean"], y, held_out, training)
-    if over_mean < 2 or own["cv_rmse"] > 0.99 * mean["cv_rmse"]:
+    if _advantage(held_out, training) < 2 or own["cv_rmse"] > 0.99 * mean["cv_rmse"]:
         return (
             f"Nothing was learned that can be relied on: {error} is not clearly below that of always "
             f"predicting the mean ({mean['cv_rmse']:.3g})."
         )
-    over_ridge = advantage(prediction, held_out.baselines["ridge"], y, held_out, training)
-    against = "below" if over_ridge > 1.5 else "above" if over_ridge < -1.5 else "about"
+    ratio = own["cv_rmse"] / max(ridge["cv_rmse"], 1e-300)
+    against = "below" if ratio < 0.93 else "above" if ratio > 1.07 else "about"
     graded = (
         f"; {own['cv_accuracy']:.0%} of grades were right and {own['cv_too_safe']:.0%} too safe"
         if "cv_accuracy" in own

@@ -142,7 +142,7 @@ class Typer:
             )
             numbers[grouped] = np.round(numbers[grouped] * 1000)
         text = self.text(column.name, cells)
-        if unit in ("%", "‰") and (unsigned := np.abs(cells.bare) > 1).any():
+        if unit and (unsigned := np.abs(cells.bare) > (unit in ("%", "‰"))).any():
             position = int(unsigned.argmax())
             column.problem = (
                 f"{place(text, position)}: '{text.iloc[position]}' lacks the {unit} of the other cells. Add it."

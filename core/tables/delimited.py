@@ -16,8 +16,9 @@ from riskmill.core.tables.parallel import each
 from riskmill.core.tables.values import is_missing, is_number
 
 # In order of preference. The last occurs in no text, and so stands for a single column.
-_DELIMITERS = ["\t", ";", ",", "|", "，", "；", " ", "\x1f"]
+_DELIMITERS = ["\t", ";", ",", "|", "，", "；", " ", "  ", "\x1f"]
 _SPACES = re.compile(rb"(?:[ \t]|\xc2\xa0|\xe3\x80\x80)+")
+_WIDE_GAPS = re.compile(rb"  +")
 _LOOSE_QUOTE = re.compile(rb'([,;|]) +"')
 
 
@@ -51,7 +52,13 @@ def split(content: bytes, delimiter: str | None) -> Grid:
     rows = {place: next(csv.reader([line], delimiter=mark)) for place, line in odd_rows.items()}
     places = np.arange(1, len(table) + len(rows) + 1)
     columns = _merge(table, rows, places) if rows else table.columns
-    grid = Grid(each(tidy, columns), places, width, {place: len(row) for place, row in rows.items()}, mark)
+    grid = Grid(
+        each(tidy, columns),
+        places,
+        width,
+        {place: len(row) for place, row in rows.items()},
+        " " if delimiter == "  " else mark,
+    )
     last = grid.rows(len(grid) - 1, len(grid))[0]
     if any("\n" in (cell or "") for cell in last) and content.count(b'"') % 2:
         raise InputError(f"Row {len(grid)} opens a quotation mark that never closes. Close it or remove it.", "file")
@@ -74,8 +81,13 @@ def _head(content: bytes) -> bytes:
 
 def _normalise(content: bytes, delimiter: str) -> tuple[bytes, str]:
     """Rewrite the text so that one ASCII character, which is returned, separates cells."""
-    if delimiter == " ":
-        return b"\n".join(line.strip() for line in _SPACES.sub(b" ", content).splitlines()) + b"\n", " "
+    if delimiter in (" ", "  "):
+        # A header is often written as a comment. Where names hold single spaces, wider gaps separate cells.
+        gaps, mark = (_SPACES, " ") if delimiter == " " else (_WIDE_GAPS, "\t")
+        lines = (line.strip().removeprefix(b"# ").removeprefix(b"% ") for line in content.splitlines())
+        return b"\n".join(
+            line.strip() for line in gaps.sub(mark.encode(), b"\n".join(lines)).split(b"\n")
+        ) + b"\n", mark
     if not delimiter.isascii():
         mark = ";" if delimiter == "；" else ","
         return content.replace(delimiter.encode(), mark.encode()), mark

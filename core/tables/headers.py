@@ -68,8 +68,8 @@ def find_header(rows: list[Row], places: np.ndarray) -> tuple[list[int], int]:
     if len(header) > 1 and len(numeric) == 1 and counts[last - 1] >= counts[last] and not _is_units(lowest):
         header.pop()
     after = header[-1] + 1
-    # Where nothing has a unit, the row of units is all dashes.
-    if after < len(rows) - 1 and counts[after] > 1 and all(cell in (None, "-", "—", "/") for cell in rows[after]):
+    # Where nothing has a unit, the row of units is all dashes. So is the rule under a Markdown header.
+    if after < len(rows) - 1 and counts[after] > 1 and not any((cell or "").strip(":-—/") for cell in rows[after]):
         header.append(after)
     return header, header[-1] + 1
 
@@ -96,12 +96,14 @@ def _numbers_as_names(row: Row, numeric: list[int], below: list[Row], under_word
         if counting and (len(cells) > 5 or not all(cell.isdecimal() for cell in later)):
             return True
     corner = plain(row[0] or "")
-    telling = not corner or any(p.fullmatch(corner) for p in (words.IDENTIFIER, words.NUMBERING, words.INDICATORS))
+    telling = not corner or any(
+        p.fullmatch(corner) for p in (words.IDENTIFIER, words.CODE, words.NUMBERING, words.INDICATORS)
+    )
     return 0 not in numeric and telling and len(set(cells)) == len(cells) and all(each[0] for each in below)
 
 
 def _is_units(row: Row) -> bool:
-    cells = [plain(cell) for cell in row if cell and not is_missing(cell)]
+    cells = [plain(cell) for cell in row if cell and not is_missing(cell.strip(":"))]
     units = sum(bool(words.UNIT.fullmatch(cell)) for cell in cells)
     return 2 * units >= len(cells) or bool(words.UNIT_LABEL.fullmatch(cells[0]))
 

@@ -136,7 +136,8 @@ def _fit_columns(layout: Layout) -> Layout:
     usual, spaced = body.usual_width, body.delimiter == " "
     if header and usual:
         written = body.widths.get(layout.header_places[-1], usual)
-        if written == usual - 1 and not odd and header[-1][-1] is None and _distinct(body.columns[0]):
+        last_is_full = not odd and not body.columns[-1].null_count
+        if written == usual - 1 and last_is_full and header[-1][-1] is None and _distinct(body.columns[0]):
             header = [[None, *row[:-1]] for row in header]  # R writes no name over its row names.
         elif written < usual and body.columns[-1].null_count < len(body) / 2 and header[-1][-1] is None:
             raise _misaligned(int(body.places[~np.isin(body.places, list(odd))][0]), usual, written)

@@ -27,11 +27,12 @@ def indicators_in_rows(layout: Layout) -> bool:
     values = [[cell for cell in row[2:] if cell and not is_missing(cell)] for row in rows]
     numeric = np.array([sum(map(is_number, row)) / max(len(row), 1) for row in values if row])
     wide = len(body.columns) > len(body) + 1
-    if wide and (not layout.header or ((numeric == 1).any() and (numeric == 0).any() and min(map(len, values)) > 2)):
+    mixed = (numeric == 1).any() and (numeric == 0).any() and min(map(len, values)) > 2
+    if wide and (mixed or (not layout.header and len(body.columns) > 2 * len(body) + 1)):
         return True
     titles = [plain(cell or "") for cell in (layout.header or [[]])[-1][2:]]
     cases = len({re.sub(r"\d+", "", title) for title in titles}) == 1 and not any(map(words.YEAR.match, titles))
-    return wide and (cases or len(body.columns) > 3 * len(body)) and _rows_differ_in_scale(rows)
+    return wide and len(body) > 2 and (cases or len(body.columns) > 3 * len(body)) and _rows_differ_in_scale(rows)
 
 
 def _rows_differ_in_scale(rows: list[Row]) -> bool:

@@ -16,7 +16,8 @@ def is_label(column: Column, values: pd.Series, first: bool) -> bool:
     name = plain(column.name)
     if column.kind in ("text", "date") or words.IDENTIFIER.fullmatch(name) or words.PREDICTION.fullmatch(name):
         return True
-    numbering, period = words.NUMBERING.fullmatch(name), words.PERIOD.fullmatch(name)
+    code, period = words.CODE.fullmatch(name), words.PERIOD.fullmatch(name)
+    numbering = code or words.NUMBERING.fullmatch(name)
     if column.kind != "number" or column.problem or not (first or numbering or period):
         return False
     numbers = values.dropna().to_numpy()
@@ -25,7 +26,11 @@ def is_label(column: Column, values: pd.Series, first: bool) -> bool:
     if period and any(low <= numbers.min() and numbers.max() <= high for low, high in _DATES):
         return True
     counting = len(numbers) >= 5 and numbers[0] in (0, 1) and (np.diff(numbers) == 1).all()
-    return bool(values.is_unique and len(numbers) > 2 if numbering else first and counting)
+    return bool(
+        values.is_unique and len(numbers) > 2 and (code or values.is_monotonic_increasing)
+        if numbering
+        else first and counting
+    )
 
 
 def is_constant(values: pd.Series) -> bool:

@@ -25,7 +25,8 @@ _NUMBER = re.compile(
 )
 _GROUPED = {mark: re.compile(rf"[1-9]\d{{0,2}}(?:\{mark}\d{{2,3}})*\{mark}\d{{3}}") for mark in ".,"}
 _POWERS = {"%": -2, "‰": -3}
-_CURRENCIES = {"€", "$", "£", "¥", "元"}
+_MULTIPLES = {"万": 4, "万元": 4, "亿": 8, "亿元": 8}
+_NO_UNIT = {"€", "$", "£", "¥", "元", *_MULTIPLES}
 
 
 def plain(cell: str) -> str:
@@ -70,7 +71,7 @@ def spelling(cell: str) -> Spelling | None:
     if match is None:
         return None
     negative = match["open"] or "-" in (match["sign"], match["inner_sign"], match["trailing_sign"])
-    power = int(match["power"] or 0) + _POWERS.get(match["unit"], 0)
+    power = int(match["power"] or 0) + (_POWERS | _MULTIPLES).get(match["unit"], 0)
     digits = re.sub("[ '’]", "", match["digits"])
 
     def read(decimal: str, thousands: str) -> float | None:
@@ -83,7 +84,7 @@ def spelling(cell: str) -> Spelling | None:
     with_point, with_comma = read(".", ","), read(",", ".")
     if with_point is None and with_comma is None:
         return None
-    return Spelling(with_point, with_comma, "" if match["unit"] in _CURRENCIES else match["unit"])
+    return Spelling(with_point, with_comma, "" if match["unit"] in _NO_UNIT else match["unit"])
 
 
 def place(column: pd.Series, position: int) -> str:

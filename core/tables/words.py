@@ -6,8 +6,9 @@ import re
 IDENTIFIER = re.compile(
     r"no|nr|#|serial|unnamed: ?\d+|(.*[ _])?(id|name)|.*(序号|编号|名称|姓名|学号|工号|单号|身份证号?)|id[ _].*"
 )
-# Names of columns that identify a row if each row has its own whole number.
-NUMBERING = re.compile(r"(.*[ _])?(no|num|number|index|code|row|obs|sample|case)|.*(id|代码|编码|号|样本|案例)")
+# Names of columns that identify a row if each row has its own whole number; a count must also rise.
+CODE = re.compile(r"(.*[ _])?(no|code)|.*(代码|编码)")
+NUMBERING = re.compile(r"(.*[ _])?(num|number|index|row|obs|sample|case)|.*(id|号|样本|案例)")
 PREDICTION = re.compile(r"predict(ed|ion)([ _].*)?|.*预测(值|结果|等级)")
 TARGET = re.compile(r"y|.*(target|label|class|risk|grade|severity|outcome|等级|类别|风险|结果|级别)([ _]?level|e?s)?")
 PERIOD = re.compile(r"(.*[ _])?(year|date|began|started|ended|created|timestamp)|.*(年|年份|年度|日期|时间)")
@@ -19,7 +20,8 @@ UNIT = re.compile(
 )
 TOTAL = r"(?i)^((grand |sub ?)?totals?|sum|[合总小共]\s*计|总\s*和)\s*[:：]?$"
 SUMMARY = re.compile(
-    r"((grand |sub ?)?totals?|sum|mean|average|avg|median|min(imum)?|max(imum)?|std|sd|count)\b.{0,12}"
+    r"((grand |sub ?)?totals?|sum|mean|average|avg|median|min(imum)?|max(imum)?|std|sd|count)"
+    r"( ?[:(=].*| of .*| value|\.? dev.*)?"
     r"|([合总小共] ?计|总和|平均|均值|中位数|最[大小]值|标准差|方差).{0,6}"
 )
 NOTE = re.compile(r"[*#※].*|(notes?|sources?)\b.*|(注|备注|说明|制表|(数据|资料)?来源).*|.*[^\d]:.*")

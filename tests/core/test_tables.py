@@ -192,6 +192,7 @@ def test_an_unknown_order_is_not_invented_but_can_be_given():
         (["1", "2", "3", "待定"], "row 5: '待定'"),
         (["1", "inf", "3", "4"], "row 3: 'inf'"),
         (["1kg", "2kg", "3g", "4kg"], "row 4: '3g'"),
+        (["2k", "3k", "900", "4k"], "row 4: '900' lacks the k"),
         (["12%", "15", "20%", "7%"], "row 3: '15' lacks the %"),
         (["1,234", "2,500", "3,125", "9,000"], "could be 1.234 or 1234|could be 1234 or 1.234"),
         (["low", "high"] * 6 + ["hgih"], "row 14: 'hgih' is not one of the grades"),
@@ -229,6 +230,11 @@ def test_roles():
         ("Year,2020\n\nx,y\n1,2\n3,5\n4,4\n", {}, ["x", "y"], [1, 2]),
         ("x\n1,5\n2,25\n3\n", {}, ["x"], [1.5]),
         ("in,,out,\nlo,hi,lo,hi\n1,2,3,4\n5,6,7,8\n", {}, ["in lo", "in hi", "out lo", "out hi"], [1, 2, 3, 4]),
+        ("a,b\n1,2,\n3,4,\n5,1,\n", {}, ["a", "b"], [1, 2]),
+        ("a,b\n1.5万,1\n3万,2\n8000,3\n", {}, ["a", "b"], [15000, 1]),
+        ("| a | b |\n|:--|--:|\n| 1 | 2 |\n| 3 | 5 |\n", {}, ["a", "b"], [1, 2]),
+        ("% readings\n# x y z\n1 2 3\n4 5 6\n7 8 10\n", {}, ["x", "y", "z"], [1, 2, 3]),
+        ("Flow Diff  Leak\n1.5  0\n2.5  1\n", {}, ["Flow Diff", "Leak"], [1.5, 0]),
         ("x,y,kind\n1,2,a\n", {}, ["x", "y", "kind"], [1, 2, "a"]),
         ("7,9\n1,2\n3,5\n", {"header_rows": 1, "delimiter": ","}, ["7", "9"], [1, 2]),
         ("k,p,q\nx,1,2\ny,3,5\n", {"transpose": True}, ["k", "x", "y"], ["p", 1, 3]),
@@ -323,3 +329,8 @@ def test_real_files(shared, name, shape, first, labels):
 def test_real_files_in_detail(shared):
     assert read_table(shared / "files/tunisia_cp1252_decimal_comma.csv").iloc[3, 0] == "Gabès"
     assert read_table(shared / "files/repayment_unknown_targets.xlsx")["Y"].isna().tolist() == [False] * 20 + [True] * 5
+
+
+def test_ordinary_words_are_not_taken_for_totals_or_serial_numbers():
+    table = table_of("name,bid,y\nAnn Wu,120,1\nBo Ma,95,4\nCy Ho,140,2\nMin Li,130,3\n")
+    assert (len(table.frame), table.columns[1].role) == (4, "indicator")
