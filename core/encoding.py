@@ -141,7 +141,12 @@ class Target(BaseModel):
     @property
     def scale(self) -> str:
         """What an axis of predictions shows."""
-        return f"{self.name} (1 is {self.grades[0]})" if self.grades else self.name
+        return f"{self.name} (1 is {self.grades[0]})" if self.grades and not self.grade_values else self.name
+
+    def shown(self, predictions: np.ndarray) -> np.ndarray:
+        """Put predictions of grades that are named 0, 1, 2 on that scale, not on first, second and third."""
+        values = self.grade_values
+        return np.interp(predictions, np.arange(1, len(values) + 1), values) if values else predictions
 
     def encode(self, column: pd.Series) -> np.ndarray:
         """Return the column as numbers, NaN where there is no target."""

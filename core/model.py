@@ -137,10 +137,8 @@ class Model(BaseModel):
         if margin is not None or scores.interval:
             low, high = scores.interval or (scores.prediction, scores.prediction)
             columns |= {"low": low - (margin or 0), "high": high + (margin or 0)}
-        if values := self.target.grade_values:
-            # Grades that are named 0, 1, 2 are predicted on that scale, not as the first, second and third.
-            for name in columns.keys() & {"prediction", "low", "high"}:
-                columns[name] = np.interp(columns[name], np.arange(1, len(values) + 1), values)
+        for name in columns.keys() & {"prediction", "low", "high"}:
+            columns[name] = self.target.shown(columns[name])
         return columns | dict(scores.columns)
 
     def _plausible(self, scores: Scores) -> np.ndarray | None:

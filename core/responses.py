@@ -19,14 +19,14 @@ def response_charts(model: Model, training: Training) -> list[Chart]:
         sweep = np.arange(len(names)) if names else np.unique(np.linspace(indicator.low, indicator.high, STEPS))
         varied = np.tile(rows, (len(sweep), 1))
         varied[:, column] = np.repeat(sweep, len(rows))
-        means = model.predictor.score(varied).risk.reshape(len(sweep), -1).mean(axis=1)
+        means = model.target.shown(model.predictor.score(varied).risk).reshape(len(sweep), -1).mean(axis=1)
         series = Series(name="Mean prediction", x=sweep.tolist(), y=means.tolist(), style="line" if names else "curve")
         charts.append(
             Chart(
                 key=f"response_{column + 1}",
                 title=f"Response to {indicator.label}",
                 x_label=indicator.label,
-                y_label=model.target.scale,
+                y_label=model.target.scale if training.target else model.target.name,
                 x_names=names,
                 small=True,
                 series=[series],

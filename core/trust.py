@@ -5,7 +5,7 @@ import math
 import numpy as np
 from pydantic import BaseModel, Field
 
-from riskmill.core.encoding import Training
+from riskmill.core.encoding import Target, Training
 from riskmill.core.methods import nearest_grade
 from riskmill.core.result import Chart, Result, Series, Sheet
 from riskmill.core.validation import HeldOut
@@ -134,12 +134,13 @@ def _verdict(
 
 def against_actual(training: Training, predicted: np.ndarray, unseen: bool) -> Chart:
     """Chart predictions against the targets, saying whether the rows were held out."""
-    y = training.y
+    target = training.target or Target(name="")
+    y, predicted = target.shown(training.y), target.shown(predicted)
     shown, ends = np.unique(np.linspace(0, len(y) - 1, MOST_POINTS).astype(int)), [y.min(), y.max()]
     return Chart(
         key="predicted",
         title=f"Predicted against actual, on {'unseen' if unseen else 'the training'} rows",
-        x_label=f"Actual {training.target.scale}" if training.target else "",
+        x_label=f"Actual {target.scale}",
         y_label="Predicted",
         series=[
             Series(name="Rows", x=y[shown], y=predicted[shown], style="points"),

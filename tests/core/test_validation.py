@@ -122,3 +122,14 @@ def test_drivers_flags_and_drift():
     fresh = friedman(60, 5).assign(soil=["clay", "sand", "rock"] * 20)
     assert model.drift(fresh) == []
     assert "drifted from the training table in 'x2'," in model.drift(fresh.assign(x2=fresh["x2"] + 0.5))[0]
+
+
+def test_grades_named_by_numbers_keep_their_scale_in_rows_and_charts():
+    table = friedman(60, 3).assign(y=lambda rows: 10 * np.digitize(rows["y"], [12, 17]))
+    outcome = run("rs-lssvm", table, target="y", reading={"grades": {"y": ["0", "10", "20"]}})
+    against, response = (
+        next(chart for chart in outcome.result.charts if chart.key.startswith(key)) for key in ("predicted", "response")
+    )
+    assert against.series[0].x == table["y"].tolist()
+    assert against.series[0].y == pytest.approx(outcome.model.predict(table)["prediction"].tolist())
+    assert (response.y_label, np.mean(response.series[0].y)) == ("y", pytest.approx(table["y"].mean(), abs=4))
