@@ -3,7 +3,8 @@
 import numpy as np
 from numba import njit
 
-kernel = njit(cache=True, nogil=True, fastmath={"contract", "reassoc", "nsz"}, error_model="numpy")
+# Inlining makes the rounding the same whether a kernel was just compiled or came from the cache.
+kernel = njit(cache=True, nogil=True, fastmath={"contract", "reassoc", "nsz"}, forceinline=True, error_model="numpy")
 _BLOCK = 512
 
 

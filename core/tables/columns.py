@@ -177,7 +177,7 @@ class Typer:
                 f"{place(text, position)}: '{strays[0]}' is not one of the grades {listing(ranks)}. "
                 "Correct the cell, or give the order of all the grades."
             )
-        if order is None and len(found) > max(2, 0.8 * counts.total()):
+        if order is None and len(found) > max(1, 0.8 * counts.total()):
             column.kind = "text"
             return text
         column.kind, column.categories = "category" if order is None else "grade", order or found

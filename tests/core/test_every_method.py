@@ -1,11 +1,14 @@
 """What holds for any method."""
 
 import json
+import os
+import subprocess
 
 import numpy as np
 import pandas as pd
 import pytest
 from jobs import job_for, run
+from servers import RISKMILL
 
 from riskmill.core import Model, methods, plans
 from riskmill.core.report import html, spreadsheets
@@ -50,3 +53,15 @@ def test_awkward_tables(name, rows, graded):
     result = run(name, table, target="y", folds=5, params=QUICK.get(name, {})).result
     assert all(np.isfinite(list(result.metrics.values())))
     assert len(next(sheet for sheet in result.tables if sheet.key == "scored").rows) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("brb", ["--target=leak_size", "--param=effort=2"]), ("early-warning", ["--direction=higher"])],
+)
+def test_the_run_that_compiles_the_kernels_gives_the_result_of_later_runs(name, options, leaks, tmp_path):
+    command = [*RISKMILL, "run", name, leaks, "--folds=0", *options]
+    for out in ("compiled", "cached"):
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+        subprocess.run([*command, f"--out={tmp_path / out}"], env=environment, check=True)
+    assert (tmp_path / "compiled/result.json").read_bytes() == (tmp_path / "cached/result.json").read_bytes()

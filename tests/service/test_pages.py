@@ -3,6 +3,7 @@
 import json
 import shlex
 import subprocess
+from io import BytesIO
 
 import openpyxl
 import pandas as pd
@@ -189,7 +190,9 @@ def test_the_front_tables_names_and_side_by_side(page, stack, leaks, tmp_path):
     press(page, "Make it the model")
     expect(page.get_by_text("This is the job's model.")).to_be_visible()
     assert len(json.loads(stack.client.download(job_id, "model.json"))["predictor"]["weights"]) == 3
-    book = openpyxl.load_workbook(downloaded(page, page.get_by_role("link", name="Workbook")).path().open("rb"))
+    book = openpyxl.load_workbook(
+        BytesIO(downloaded(page, page.get_by_role("link", name="Workbook")).path().read_bytes())
+    )
     assert {cell.data_type for row in book["rows"].rows for cell in row} == {"n", "s"}
 
     command = shlex.split(page.locator("code.user-select-all").text_content())
