@@ -69,6 +69,8 @@ def _decode(content: bytes, encoding: str | None) -> tuple[bytes, str]:
     if found is None:
         kinds = encoding or "UTF-8, UTF-16, GBK or cp1252"
         raise InputError(f"This is not a table in {kinds}. {_FORMATS} Or give its encoding.", "encoding")
+    if not encoding and found.encoding == "gb18030" and not re.search(rb"[\x80-\xff].?[\x80-\xff]", content):
+        return _decode(content, "cp1252")  # °C is also valid GBK, but in Chinese such bytes do not all stand alone.
     return str(found).removeprefix("\ufeff").removesuffix("\x1a").encode(), found.encoding
 
 

@@ -334,3 +334,10 @@ def test_real_files_in_detail(shared):
 def test_ordinary_words_are_not_taken_for_totals_or_serial_numbers():
     table = table_of("name,bid,y\nAnn Wu,120,1\nBo Ma,95,4\nCy Ho,140,2\nMin Li,130,3\n")
     assert (len(table.frame), table.columns[1].role) == (4, "indicator")
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("T (°C)", "cp1252"), ("coût", "cp1252"), ("µm", "cp1252"), ("高", "gbk"), ("風險", "gbk")]
+)
+def test_one_name_is_enough_to_tell_the_encoding(name, encoding):
+    assert read(f"a,{name},y\n1,5,2\n2,7,3\n4,6,1\n".encode(encoding), Reading()).frame.columns[1] == name
