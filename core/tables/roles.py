@@ -25,12 +25,9 @@ def is_label(column: Column, values: pd.Series, first: bool) -> bool:
         return False
     if period and any(low <= numbers.min() and numbers.max() <= high for low, high in _DATES):
         return True
-    counting = len(numbers) >= 5 and numbers[0] in (0, 1) and (np.diff(numbers) == 1).all()
-    return bool(
-        values.is_unique and len(numbers) > 2 and (code or values.is_monotonic_increasing)
-        if numbering
-        else first and counting
-    )
+    if numbering:
+        return bool(values.is_unique and len(numbers) > 2 and (code or values.is_monotonic_increasing))
+    return bool(first and len(numbers) >= 5 and numbers[0] in (0, 1) and (np.diff(numbers) == 1).all())
 
 
 def is_constant(values: pd.Series) -> bool:

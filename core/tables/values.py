@@ -24,8 +24,8 @@ _NUMBER = re.compile(
     re.VERBOSE | re.ASCII,
 )
 _GROUPED = {mark: re.compile(rf"[1-9]\d{{0,2}}(?:\{mark}\d{{2,3}})*\{mark}\d{{3}}") for mark in ".,"}
-_POWERS = {"%": -2, "‰": -3}
 _MULTIPLES = {"万": 4, "万元": 4, "亿": 8, "亿元": 8}
+_POWERS = {"%": -2, "‰": -3, **_MULTIPLES}
 _NO_UNIT = {"€", "$", "£", "¥", "元", *_MULTIPLES}
 
 
@@ -71,7 +71,7 @@ def spelling(cell: str) -> Spelling | None:
     if match is None:
         return None
     negative = match["open"] or "-" in (match["sign"], match["inner_sign"], match["trailing_sign"])
-    power = int(match["power"] or 0) + (_POWERS | _MULTIPLES).get(match["unit"], 0)
+    power = int(match["power"] or 0) + _POWERS.get(match["unit"], 0)
     digits = re.sub("[ '’]", "", match["digits"])
 
     def read(decimal: str, thousands: str) -> float | None:
