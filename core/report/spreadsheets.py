@@ -3,19 +3,26 @@
 import codecs
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 import xlsxwriter
+from xlsxwriter.utility import xl_rowcol_to_cell
 
 from riskmill.core.report.html import cell
 from riskmill.core.result import Result, Sheet
 from riskmill.core.tables.grid import text
 
 _HARMLESS = r"^[-+][\d.,]*([eE][-+]?\d+)?%?$"
+# Excel's limits. It counts characters as UTF-16 does, in which some are two.
+MOST_ROWS, MOST_COLUMNS, MOST_CHARACTERS, _LONGEST_NAME = 1_048_576, 16_384, 32_767, 31
+_PIECE = 16_000
+_LONG_TEXTS = "long texts"
+
+Row = Sequence[int | float | str | None]
 
 
 def csv_bytes(frame: pd.DataFrame) -> bytes:
@@ -54,21 +61,52 @@ def sheet_csv(sheet: Sheet) -> bytes:
 
 
 def workbook(sheets: Sequence[Sheet]) -> bytes:
-    """Write a workbook with one worksheet for each sheet."""
+    """Write a workbook with a worksheet for each sheet, and further ones for whatever Excel cannot hold there."""
     content = io.BytesIO()
-    options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
-    with xlsxwriter.Workbook(content, options) as book:
-        bold = book.add_format({"bold": True})
-        for sheet in sheets:
-            page = book.add_worksheet(sheet.key)
-            # The generic `write` would still take "{=...}" for an array formula.
-            page.add_write_handler(str, lambda page, *args: page.write_string(*args))
-            page.write_row(0, 0, sheet.columns, bold)
-            for number, row in enumerate(sheet.rows, 1):
-                page.write_row(number, 0, row)
-            page.freeze_panes(1, 0)
-            page.set_column(0, len(sheet.columns) - 1, 16)
+    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
+        pieces = [piece for sheet in sheets for piece in _write_sheet(book, sheet.key, sheet.columns, sheet.rows)]
+        if pieces:
+            _write_sheet(book, _LONG_TEXTS, ["worksheet", "cell", "part", "text"], pieces)
     return content.getvalue()
+
+
+def _write_sheet(book: xlsxwriter.Workbook, key: str, header: Row, rows: Sequence[Row]) -> list[Row]:
+    """Write as many worksheets as a table needs. Return the whole of each text that was cut, in pieces."""
+    pieces: list[Row] = []
+    bold = book.add_format({"bold": True})
+    for number, part in enumerate(_parts(header, rows), 1):
+        suffix = f" ({number})" if number > 1 else ""
+        page = book.add_worksheet(key[: _LONGEST_NAME - len(suffix)] + suffix)
+        for row, values in enumerate(part):
+            style = None if row else bold
+            for column, value in enumerate(values):
+                if isinstance(value, str) and _too_long(value):
+                    pieces += _pieces(value, page.name, xl_rowcol_to_cell(row, column))
+                    value = f"{value[:_PIECE]}… [cut: the whole text is in the worksheet '{_LONG_TEXTS}']"
+                # The generic `write` would take some texts for formulas or links.
+                write = page.write_string if isinstance(value, str) else page.write
+                write(row, column, value, style)
+        page.freeze_panes(1, 0)
+        page.set_column(0, len(part[0]) - 1, 16)
+    return pieces
+
+
+def _parts(header: Row, rows: Sequence[Row]) -> Iterator[list[Row]]:
+    """Divide a table into parts that fit a worksheet. Each repeats the header and the first column."""
+    width = max(map(len, [header, *rows]))
+    for top in range(0, max(len(rows), 1), MOST_ROWS - 1):
+        band = [header, *rows[top : top + MOST_ROWS - 1]]
+        for left in range(1, max(width, 2), MOST_COLUMNS - 1):
+            yield [[*row[:1], *row[left : left + MOST_COLUMNS - 1]] for row in band]
+
+
+def _too_long(value: str) -> bool:
+    return len(value) > _PIECE and len(value.encode("utf_16_le")) > 2 * MOST_CHARACTERS
+
+
+def _pieces(value: str, worksheet: str, place: str) -> Iterable[Row]:
+    starts = range(0, len(value), _PIECE)
+    return [[worksheet, place, part, value[start : start + _PIECE]] for part, start in enumerate(starts, 1)]
 
 
 def result_workbook(result: Result) -> bytes:

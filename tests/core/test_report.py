@@ -4,6 +4,7 @@ import re
 
 import openpyxl
 import pandas as pd
+import pytest
 
 from riskmill.core.report import html, spreadsheets
 from riskmill.core.result import Chart, Result, Series, Sheet
@@ -33,3 +34,35 @@ def test_text_stays_text_in_the_workbook():
 def test_formulas_are_defused_in_csv_but_numbers_are_not():
     frame = pd.DataFrame({"=a": ["=1+1", "-2+3", "-5", None], "b": [-1.5, 2, 3, 4]})
     assert spreadsheets.csv_bytes(frame).replace(b'"', b"") == b"'=a,b\n'=1+1,-1.5\n'-2+3,2\n-5,3\n,4\n"
+
+
+def worksheets(*sheets):
+    book = openpyxl.load_workbook(io.BytesIO(spreadsheets.workbook(sheets)))
+    return {page.title: [list(row) for row in page.values] for page in book}
+
+
+@pytest.mark.parametrize("text", ["x" * 32_768, "风险" * 40_000, "😀" * 16_384], ids=["ascii", "chinese", "emoji"])
+def test_a_long_cell_is_marked_and_kept_whole_and_so_is_its_row(text):
+    fits = "y" * 32_767
+    pages = worksheets(Sheet(key="t", title="", columns=["a", "b", "c"], rows=[[fits, text, 3]]))
+    first, cut, last = pages["t"][1]
+    assert (first, last) == (fits, 3)
+    assert cut.startswith(text[:100])
+    assert cut.endswith("[cut: the whole text is in the worksheet 'long texts']")
+    assert {tuple(row[:2]) for row in pages["long texts"][1:]} == {("t", "B2")}
+    assert "".join(row[3] for row in pages["long texts"][1:]) == text
+
+
+def test_columns_past_excels_last_continue_on_another_worksheet():
+    columns, row = [f"c{n}" for n in range(16_386)], list(range(16_386))
+    pages = worksheets(Sheet(key="wide", title="", columns=columns, rows=[row]))
+    assert pages == {
+        "wide": [columns[:16_384], row[:16_384]],
+        "wide (2)": [["c0", "c16384", "c16385"], [0, 16_384, 16_385]],
+    }
+
+
+def test_rows_past_excels_last_continue_under_the_same_header(monkeypatch):
+    monkeypatch.setattr(spreadsheets, "MOST_ROWS", 3)
+    pages = worksheets(Sheet(key="k" * 31, title="", columns=["a"], rows=[[1], [2], [3]]))
+    assert pages == {"k" * 31: [["a"], [1], [2]], "k" * 27 + " (2)": [["a"], [3]]}
