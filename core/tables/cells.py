@@ -1,10 +1,12 @@
 """Small grids that are settings, not data: a table of rules, or matrices of judgements."""
 
+import io
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
 from riskmill.core.tables import limits
+from riskmill.core.tables.admission import admit
 from riskmill.core.tables.formats import open_source
 from riskmill.core.tables.grid import text
 from riskmill.core.tables.table import Reading
@@ -15,6 +17,7 @@ Cells = list[list[str | None]]
 
 def read_cells(content: bytes, sheet: str | None = None) -> Cells:
     """Return a file's cells as they stand. `sheet` is read if the workbook has one of that name."""
+    admit(io.BytesIO(content))
     source = open_source(content, Reading())
     if sheet in source.sheets:
         source = open_source(content, Reading(sheet=sheet))

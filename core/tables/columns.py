@@ -16,23 +16,26 @@ from riskmill.core.tables.values import (
     Decimal,
     Spelling,
     category_codes,
+    huge_number_in,
     is_missing,
     not_a_number,
     place,
     plain,
     spelling,
+    too_large,
 )
 
 MOST_CATEGORIES = 200
 _SAMPLE = 300
 _BARE = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$"
+_MAY_BE_HUGE = r"[eEdD]\+?\d\d|\d{40}"
 
 
 class Cells:
     """One column's text. Bare numbers are read by Arrow; Python sees each other spelling once."""
 
     def __init__(self, text: pa.ChunkedArray, missing: list[str]) -> None:
-        self.text = pc.if_else(pc.is_in(text, pa.array(missing, pa.string())), None, text) if missing else text
+        self.text = _without(text, missing) if missing else text
         try:
             self.bare, others = self.text.cast(pa.float64()).to_numpy(), None
         except pa.ArrowInvalid:
@@ -73,6 +76,14 @@ class Cells:
             return self.bare
         spread = np.array([*(values.get(cell, np.nan) for cell in self.others), np.nan])[self.codes]
         return np.where(self.codes < 0, self.bare, spread)
+
+
+def _without(text: pa.ChunkedArray, missing: list[str]) -> pa.ChunkedArray:
+    """Blank the cells that are listed as missing. A huge number goes by value: 1.7e308 is also 1.7E+308."""
+    if huge := {number for word in missing if (number := huge_number_in(word))}:
+        candidates = text.filter(pc.match_substring_regex(text, _MAY_BE_HUGE)).unique().to_pylist()
+        missing = missing + [cell for cell in candidates if huge_number_in(cell) in huge]
+    return pc.if_else(pc.is_in(text, pa.array(missing, pa.string())), None, text)
 
 
 @dataclass(frozen=True)
@@ -118,7 +129,7 @@ class Typer:
 
     def _numbers(self, column: Column, cells: Cells) -> pd.Series:
         """Read the numbers. If any cell is bad or in doubt, record that and keep the column as text."""
-        if not cells.counts and "," not in self.marks and cells.finite:
+        if not cells.counts and "," not in self.marks and cells.finite and not too_large(cells.bare).any():
             return self._series(column.name, cells.bare)
         own = cells.decimal_marks()
         marks, unit = own or self.marks, _usual_unit(cells)
@@ -147,7 +158,7 @@ class Typer:
             column.problem = (
                 f"{place(text, position)}: '{text.iloc[position]}' lacks the {unit} of the other cells. Add it."
             )
-        elif (bad := np.isinf(numbers)).any():
+        elif (bad := too_large(numbers)).any():
             others = f" {bad.sum()} cells of this column are like it." if bad.sum() > 1 else ""
             column.problem = f"{not_a_number(text, int(bad.argmax()))}{others}"
         column.missing = int(np.isnan(numbers).sum())

@@ -17,18 +17,29 @@ from riskmill.core.tables.values import is_missing, is_number
 
 # In order of preference. The last occurs in no text, and so stands for a single column.
 _DELIMITERS = ["\t", ";", ",", "|", "，", "；", " ", "  ", "\x1f"]
-_SPACES = re.compile(rb"(?:[ \t]|\xc2\xa0|\xe3\x80\x80)+")
+_SPACES = re.compile(rb"[ \t]+")
 _WIDE_GAPS = re.compile(rb"  +")
 _LOOSE_QUOTE = re.compile(rb'([,;|]) +"')
 
 
 def split(content: bytes, delimiter: str | None) -> Grid:
     """Split UTF-8 text. Rows may differ in length, as titles and notes do."""
-    limits.check("rows", content.count(b"\n") - 1, limits.MOST_ROWS)
+    try:
+        return _split(content, find_delimiter(content, delimiter))
+    except (csv.Error, pa.ArrowInvalid):
+        raise InputError("This is not a table, or a quotation mark in it never closes.", "file") from None
+
+
+def find_delimiter(content: bytes, given: str | None) -> str:
+    """Return the delimiter that was given by name, or else the one that makes the best table of the first lines."""
+    if given:
+        return {"tab": "\t", "space": " "}.get(given, given)
     head = _head(content)
-    delimiter = {"tab": "\t", "space": " "}.get(delimiter or "", delimiter)
-    delimiter = delimiter or max(_DELIMITERS, key=lambda candidate: _table_likeness(_sample(head, candidate)))
-    width = _usual_width(_sample(head, delimiter))
+    return max(_DELIMITERS, key=lambda candidate: _table_likeness(_sample(head, candidate)))
+
+
+def _split(content: bytes, delimiter: str) -> Grid:
+    width = _usual_width(_sample(_head(content), delimiter))
     limits.check("columns", width, limits.MOST_COLUMNS)
     content, mark = _normalise(content, delimiter)
     odd_rows: dict[int, str] = {}
@@ -79,8 +90,22 @@ def _head(content: bytes) -> bytes:
     return content[: min(enough, 2**22)]
 
 
+def simplify(content: bytes, delimiter: str) -> tuple[bytes, str]:
+    """Return the text and its delimiter with delimiters in ASCII, and with no spaces before an opening quote."""
+    if not delimiter.isascii():
+        mark = ";" if delimiter == "；" else ","
+        return content.replace(delimiter.encode(), mark.encode()), mark
+    if delimiter == " " and not content.isascii():
+        return content.replace("\xa0".encode(), b" ").replace("\u3000".encode(), b" "), delimiter
+    # The search for one byte is many times quicker, and mostly settles it.
+    if delimiter not in (" ", "  ") and b'"' in content and b' "' in content:
+        return _LOOSE_QUOTE.sub(rb'\1"', content), delimiter
+    return content, delimiter
+
+
 def _normalise(content: bytes, delimiter: str) -> tuple[bytes, str]:
     """Rewrite the text so that one ASCII character, which is returned, separates cells."""
+    content, delimiter = simplify(content, delimiter)
     if delimiter in (" ", "  "):
         # A header is often written as a comment. Where names hold single spaces, wider gaps separate cells.
         gaps, mark = (_SPACES, " ") if delimiter == " " else (_WIDE_GAPS, "\t")
@@ -88,10 +113,7 @@ def _normalise(content: bytes, delimiter: str) -> tuple[bytes, str]:
         return b"\n".join(
             line.strip() for line in gaps.sub(mark.encode(), b"\n".join(lines)).split(b"\n")
         ) + b"\n", mark
-    if not delimiter.isascii():
-        mark = ";" if delimiter == "；" else ","
-        return content.replace(delimiter.encode(), mark.encode()), mark
-    return _LOOSE_QUOTE.sub(rb'\1"', content) if b'"' in content else content, delimiter
+    return content, delimiter
 
 
 def _sample(head: bytes, delimiter: str) -> list[list[str]]:
@@ -129,7 +151,7 @@ def _table_likeness(rows: list[list[str]]) -> float:
 def _merge(table: pa.Table, rows: dict[int, list[str]], places: np.ndarray) -> list[pa.ChunkedArray]:
     """Put the rows of unusual length back in their places."""
     width = max(table.num_columns, *map(len, rows.values()))
-    limits.check_shape(len(places) - 1, width)
+    limits.check_lines(len(places), width)
     odd = np.isin(places, list(rows))
     order = np.where(odd, len(table) + odd.cumsum(), (~odd).cumsum()) - 1
     columns = []

@@ -1,9 +1,11 @@
 """A grid of text cells: what every file format is turned into, and where the table is looked for."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, time
 from itertools import zip_longest
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +15,8 @@ from riskmill.core.tables import limits
 
 Row = list[str | None]
 _SPACES = "\0 \t\r\n\xa0\u2009\u200b\u202f\u3000\ufeff"
+# Half of a character, which JSON can spell and UTF-8 cannot.
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -40,8 +44,7 @@ class Grid:
     @classmethod
     def of_rows(cls, rows: Sequence[Iterable[object]]) -> "Grid":
         """Build a grid from rows of Python values."""
-        columns = [tidy(pa.chunked_array([list(map(_cell, cells))], pa.string())) for cells in zip_longest(*rows)]
-        return cls(columns, np.arange(1, len(rows) + 1))
+        return cls([text_column(cells) for cells in zip_longest(*rows)], np.arange(1, len(rows) + 1))
 
     @classmethod
     def of_named(cls, names: Sequence[object], rows: Sequence[Iterable[object]]) -> "Grid":
@@ -82,6 +85,21 @@ class Grid:
         return Grid(columns, np.arange(1, len(steps) + 1), axis="column")
 
 
+@dataclass(frozen=True)
+class Source:
+    """A file's cells, and the choices that led to them."""
+
+    grid: Grid
+    choices: dict[str, Any] = field(default_factory=dict)
+    sheets: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def text_column(values: Iterable[object]) -> pa.ChunkedArray:
+    """Spell Python values as cells."""
+    return tidy(pa.chunked_array([list(map(_cell, values))], pa.string()))
+
+
 def tidy(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Trim spaces, visible or not, and make blank cells null."""
     trimmed = pc.utf8_trim(column, _SPACES)
@@ -93,9 +111,12 @@ def text(value: object) -> str | None:
     """Spell a value as a cell, exactly and as a person would: 3.0 is 3."""
     if value is None or value != value:
         return None
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
     if isinstance(value, datetime) and value.time() == time():
         value = value.date()
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    spelled = str(value)
+    return spelled if spelled.isascii() else _SURROGATE.sub("\ufffd", spelled)
 
 
 def _cell(value: object) -> str | None:

@@ -7,20 +7,30 @@ MOST_UNPACKED_BYTES = 512 * 2**20
 MOST_ROWS = 5_000_000
 MOST_COLUMNS = 20_000
 MOST_CELLS = 130_000_000
-MOST_WORKBOOK_CELLS = 20_000_000
+# Workbooks, .mat files and JSON pass through a Python object for each cell.
+MOST_OBJECT_CELLS = 20_000_000
+# Squares and products of such numbers, and their sums over any table, are still finite.
+LARGEST_NUMBER = 1e50
 
 
 def check(what: str, amount: int, limit: int) -> None:
-    """Refuse an amount that is over its limit."""
+    """Refuse an amount that is over its limit. Counting may stop as soon as it is."""
     if amount > limit:
         raise InputError(
-            f"The file has {amount:,} {what}, and the limit is {limit:,}. "
+            f"The file has at least {amount:,} {what}, and the limit is {limit:,}. "
             "Remove what is not needed, or use a sample of the rows.",
             "file",
         )
 
 
-def check_shape(rows: int, columns: int, most_cells: int = MOST_CELLS) -> None:
+def check_shape(rows: int, columns: int, most_cells: int | None = None) -> None:
     check("rows", rows, MOST_ROWS)
     check("columns", columns, MOST_COLUMNS)
-    check("cells", rows * columns, most_cells)
+    check("cells", rows * columns, most_cells or MOST_CELLS)
+
+
+def check_lines(lines: int, columns: int) -> None:
+    """Refuse text that is too large with its blank lines, each of which is held as a row of blank cells."""
+    check("columns", columns, MOST_COLUMNS)
+    check("lines, counting blank ones", lines, 3 * MOST_ROWS)
+    check("cells, counting those of blank lines", lines * columns, 3 * MOST_CELLS)

@@ -45,7 +45,7 @@ def _load(content: bytes) -> dict[str, Any]:
 
     try:
         cells = sum(math.prod(shape) for _, shape, _ in matlab.whosmat(io.BytesIO(content)))
-        limits.check("cells", cells, limits.MOST_WORKBOOK_CELLS)
+        limits.check("cells", cells, limits.MOST_OBJECT_CELLS)
         loaded = matlab.loadmat(io.BytesIO(content), simplify_cells=True)
         return {name: value for name, value in loaded.items() if not name.startswith("__")}
     except InputError:

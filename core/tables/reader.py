@@ -1,6 +1,7 @@
 """From a file's bytes to a typed table."""
 
 import hashlib
+import io
 import json
 from collections import Counter
 from collections.abc import Mapping
@@ -13,6 +14,7 @@ import pandas as pd
 
 from riskmill.core.errors import InputError, listing, parse, unknown
 from riskmill.core.tables import limits, orientation, roles, shortcut
+from riskmill.core.tables.admission import admit
 from riskmill.core.tables.columns import Cells, Typer
 from riskmill.core.tables.formats import open_source
 from riskmill.core.tables.headers import units_rows
@@ -38,7 +40,8 @@ def read_table(path: str | Path, **corrections: Any) -> pd.DataFrame:
     InputError
         If the file is no table, or a cell of an indicator cannot be read. The message names the place.
     """
-    table = _read(_sized(path), parse(Reading, corrections), sha256="")
+    reading = parse(Reading, corrections)
+    table = _read(_admitted(path, reading), reading, sha256="")
     frame = table.checked(c.name for c in table.columns if c.role == "indicator").reset_index(drop=True)
     frame.attrs = {"roles": {column.name: column.role for column in table.columns}, "notes": table.notes}
     return frame
@@ -46,12 +49,15 @@ def read_table(path: str | Path, **corrections: Any) -> pd.DataFrame:
 
 def read_file(path: str | Path, reading: Reading | None = None) -> Table:
     """Read a file as `read` does."""
-    return read(_sized(path).read_bytes(), reading)
+    if not Path(path).is_file():  # A pipe cannot be read twice.
+        return read(Path(path).read_bytes(), reading)
+    return _read_and_hash(_admitted(path, reading).read_bytes(), reading)
 
 
 def read(content: bytes, reading: Reading | None = None) -> Table:
     """Read a file's bytes. A bad cell does not stop this: it is recorded as its column's problem."""
-    return _read(content, reading or Reading(), hashlib.sha256(content).hexdigest())
+    admit(io.BytesIO(content), reading)
+    return _read_and_hash(content, reading)
 
 
 def read_row(cells: Mapping[str, str]) -> Table:
@@ -59,9 +65,14 @@ def read_row(cells: Mapping[str, str]) -> Table:
     return read(json.dumps([cells]).encode())
 
 
-def _sized(path: str | Path) -> Path:
-    limits.check("bytes", Path(path).stat().st_size, limits.MOST_BYTES)
+def _admitted(path: str | Path, reading: Reading | None) -> Path:
+    with Path(path).open("rb") as stream:
+        admit(stream, reading)
     return Path(path)
+
+
+def _read_and_hash(content: bytes, reading: Reading | None) -> Table:
+    return _read(content, reading or Reading(), hashlib.sha256(content).hexdigest())
 
 
 def _read(file: Path | bytes, reading: Reading, sha256: str) -> Table:
@@ -70,6 +81,7 @@ def _read(file: Path | bytes, reading: Reading, sha256: str) -> Table:
     else:
         source = open_source(file if isinstance(file, bytes) else file.read_bytes(), reading)
         layout = find_layout(source.grid, reading.header_rows)
+    limits.check_shape(len(layout.body), len(layout.body.columns))
     labels = 0
     transpose = orientation.indicators_in_rows(layout) if reading.transpose is None else reading.transpose
     if transpose:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from riskmill.core.tables import words
 from riskmill.core.tables.table import Column
-from riskmill.core.tables.values import plain
+from riskmill.core.tables.values import plain, too_large
 
 # Dates as whole numbers: years, a spreadsheet's day counts, 202101, 20210131 and Unix time.
 _DATES = [(1900, 2100), (25_000, 55_000), (190_001, 210_012), (19e6, 21e6), (9e8, 3e9)]
@@ -18,16 +18,29 @@ def is_label(column: Column, values: pd.Series, first: bool) -> bool:
         return True
     code, period = words.CODE.fullmatch(name), words.PERIOD.fullmatch(name)
     numbering = code or words.NUMBERING.fullmatch(name)
-    if column.kind != "number" or column.problem or not (first or numbering or period):
+    if column.kind != "number" or not (first or numbering or period):
         return False
+    if column.problem:
+        values = pd.to_numeric(values, errors="coerce").astype(float)
+        only_huge = values.isna().sum() == column.missing and too_large(values.to_numpy()).any()
+        if not only_huge:
+            return False
+    # A huge number is a bad cell, and says nothing of what the column is for.
     numbers = values.dropna().to_numpy()
+    sound = ~too_large(numbers)
     if (numbers != np.round(numbers)).any():
         return False
-    if period and any(low <= numbers.min() and numbers.max() <= high for low, high in _DATES):
+    if period and sound.any() and any(_between(numbers[sound], low, high) for low, high in _DATES):
         return True
     if numbering:
-        return bool(values.is_unique and len(numbers) > 2 and (code or values.is_monotonic_increasing))
-    return bool(first and len(numbers) >= 5 and numbers[0] in (0, 1) and (np.diff(numbers) == 1).all())
+        rising = values[~too_large(values.to_numpy())].is_monotonic_increasing
+        return bool(values.is_unique and len(numbers) > 2 and (code or rising))
+    offsets = (numbers - np.arange(len(numbers)))[sound]
+    return bool(first and len(numbers) >= 5 and sound.any() and offsets[0] in (0, 1) and (offsets == offsets[0]).all())
+
+
+def _between(numbers: np.ndarray, low: float, high: float) -> bool:
+    return bool(low <= numbers.min() and numbers.max() <= high)
 
 
 def is_constant(values: pd.Series) -> bool:

@@ -10,11 +10,11 @@ import pandas as pd
 import pyarrow as pa
 
 from riskmill.core.errors import InputError
-from riskmill.core.tables import limits
-from riskmill.core.tables.formats import Source, open_source
-from riskmill.core.tables.grid import Grid, tidy
+from riskmill.core.tables.formats import open_source
+from riskmill.core.tables.grid import Grid, Source, tidy
 from riskmill.core.tables.layout import Layout, find_layout, trim_body
 from riskmill.core.tables.table import Reading
+from riskmill.core.tables.values import too_large
 
 FROM_BYTES = 2**20
 _SAMPLE_BYTES = 2**17
@@ -26,7 +26,7 @@ _QUANTITY = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d+)?")
 def quick_layout(file: Path | bytes, reading: Reading) -> tuple[Source, Layout] | None:
     """Return what the full route would, or None for any file that needs it."""
     size = len(file) if isinstance(file, bytes) else file.stat().st_size
-    if not FROM_BYTES <= size <= limits.MOST_BYTES or reading.missing or reading.grades or reading.decimal:
+    if size < FROM_BYTES or reading.missing or reading.grades or reading.decimal:
         return None
     with io.BytesIO(file) if isinstance(file, bytes) else file.open("rb") as stream:
         head = stream.read(_SAMPLE_BYTES).rpartition(b"\n")[0]
@@ -65,7 +65,9 @@ def quick_layout(file: Path | bytes, reading: Reading) -> tuple[Source, Layout] 
         )
     except ValueError:
         return None
-    limits.check_shape(*frame.shape)
+    # A bad cell is quoted as it was written, which only the full route knows.
+    if any(too_large(values.to_numpy()).any() for _, values in frame.items() if values.dtype == float):
+        return None
     columns = [_column(values) for _, values in frame.items()]
     whole = Grid(columns, np.arange(len(frame)) + body.places[0])
     whole = whole.keep(np.arange(len(whole)) <= np.flatnonzero(whole.filled())[-1])

@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import pandas as pd
@@ -126,10 +127,13 @@ class Table:
 
     def column(self, name: str, field: str | None = None) -> Column:
         """Find a column by name; an error blames the request's `field`."""
-        for column in self.columns:
-            if column.name == name:
-                return column
-        raise unknown("column", name, self.frame.columns, field)
+        if name not in self._by_name:
+            raise unknown("column", name, self.frame.columns, field)
+        return self._by_name[name]
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
 
     def checked(self, names: Iterable[str]) -> pd.DataFrame:
         """Return the frame, unless one of the named columns has a cell that could not be read."""

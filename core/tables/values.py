@@ -12,6 +12,7 @@ import pandas as pd
 
 from riskmill.core.errors import InputError
 from riskmill.core.tables.grid import text
+from riskmill.core.tables.limits import LARGEST_NUMBER
 
 Decimal = Literal[".", ","]
 
@@ -102,22 +103,35 @@ def gaps(column: pd.Series) -> np.ndarray:
     return np.array([*map(is_missing, cells), True])[codes]
 
 
+def too_large(numbers: np.ndarray) -> np.ndarray:
+    """Mark the numbers that cannot be computed with, infinity included."""
+    return (numbers > LARGEST_NUMBER) | (numbers < -LARGEST_NUMBER)
+
+
+def huge_number_in(cell: str) -> float | None:
+    """Return the number in a cell if it is too large to compute with, or else None."""
+    spelled = spelling(cell)
+    return spelled.value(".") if spelled and abs(spelled.value(".")) > LARGEST_NUMBER else None
+
+
 def as_numbers(column: pd.Series) -> np.ndarray:
-    """Return a column as finite numbers and NaN, naming the first cell that is neither."""
+    """Return a column as numbers within the limit and NaN, naming the first cell that is neither."""
     if pd.api.types.is_numeric_dtype(column):
         numbers = column.to_numpy(float, na_value=np.nan)
     else:
         codes, cells = _distinct(column)
         numbers = np.array([*map(_typed_number, cells), np.nan])[codes]
-    if (bad := np.isinf(numbers)).any():
+    if (bad := too_large(numbers)).any():
         raise not_a_number(column, int(bad.argmax()))
     return numbers
 
 
 def not_a_number(column: pd.Series, position: int) -> InputError:
-    cell = str(column.iloc[position])
+    cell = text(column.iloc[position]) or ""
     spelled = spelling(cell)
-    if spelled and spelled.with_point != spelled.with_comma and not spelled.decimal:
+    if huge_number_in(cell):
+        fault = f"is beyond ±{LARGEST_NUMBER:g}, too large to compute with. Correct the cell, or list it as missing"
+    elif spelled and spelled.with_point != spelled.with_comma and not spelled.decimal:
         fault = f"could be {spelled.with_point:g} or {spelled.with_comma:g}. Write it so, or give the decimal mark"
     else:
         fault = "is not a number. Correct the cell, leave it blank, or list it among the words for missing"
@@ -127,7 +141,7 @@ def not_a_number(column: pd.Series, position: int) -> InputError:
 def number_in(cell: str | None) -> float | None:
     """Return the number in a single cell, or None."""
     value = np.nan if cell is None else _typed_number(cell)
-    return value if np.isfinite(value) else None
+    return value if abs(value) <= LARGEST_NUMBER else None
 
 
 def _typed_number(cell: str) -> float:

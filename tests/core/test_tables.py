@@ -1,5 +1,6 @@
 import io
 import json
+import pickle
 import re
 import unicodedata
 import zipfile
@@ -15,7 +16,8 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from riskmill.core import InputError, read_table
-from riskmill.core.tables import Reading, limits, read, shortcut
+from riskmill.core.tables import Reading, limits, read, read_row, shortcut
+from riskmill.core.tables.values import as_numbers
 
 NAMES = ["项目", "进度", "成本", "比例", "风险"]
 ROWS = [
@@ -133,7 +135,7 @@ def test_what_is_left_out_is_reported():
 
 
 @given(
-    st.lists(st.tuples(*[st.floats(allow_nan=False, allow_infinity=False) | st.none()] * 3), max_size=8),
+    st.lists(st.tuples(*[st.floats(-1e50, 1e50) | st.none()] * 3), max_size=8),
     st.sampled_from([(",", "."), (";", ","), ("\t", ","), ("\t", "."), (" ", ".")]),
 )
 def test_numbers_come_back_exactly(rows, marks):
@@ -283,7 +285,7 @@ REFUSED = {
     "20,001 columns": lambda: lines([range(20_001)] * 3),
     "rows, and the limit": lambda: b"1\n" * (limits.MOST_ROWS + 9),
     "when unpacked": bomb,
-    "cells, and the limit": lambda: xlsx(s=[[1], *[[]] * 5_000, [None] * 16_000 + [1]]),
+    "cells, and the limit": lambda: xlsx(s=[list(range(5_000)), *[[1]] * 5_000]),
 }
 
 
@@ -341,3 +343,64 @@ def test_ordinary_words_are_not_taken_for_totals_or_serial_numbers():
 )
 def test_one_name_is_enough_to_tell_the_encoding(name, encoding):
     assert read(f"a,{name},y\n1,5,2\n2,7,3\n4,6,1\n".encode(encoding), Reading()).frame.columns[1] == name
+
+
+def with_cell(value):
+    return [["x", "y"], [1.5, 2], [value, 7], [4, 1], [2.5, 3]]
+
+
+HUGE = {
+    "csv": (lines(with_cell("1.7e308")), 3),
+    "csv beside a gap": (lines([*with_cell("1.7E+308"), ["n/a", 5]]), 3),
+    "decimal commas": (lines(with_cell(1.7e308), ";", lambda x: str(x).replace(".", ",")), 3),
+    "all its digits": (lines(with_cell(17 * 10**307)), 3),
+    "large csv": (lines([*with_cell("1.7e308"), *([n / 7, n / 3] for n in range(50_000))]), 3),
+    "xlsx": (xlsx(s=with_cell(1.7e308)), 3),
+    "xls": (xls(with_cell(1.7e308)), 3),
+    "json": (json.dumps([{"x": x, "y": y} for x, y in with_cell(1.7e308)[1:]]), 2),
+    "mat": (mat(x=[1.5, 1.7e308, 4, 2.5], y=[2, 7, 1, 3]), 2),
+}
+
+
+@pytest.mark.parametrize("way", HUGE)
+def test_a_huge_number_is_a_bad_cell_until_it_is_listed_as_missing(way):
+    content, row = HUGE[way]
+    with pytest.raises(InputError, match=rf"Column 'x', row {row}: '1.*' is beyond ±1e\+50.* list it as missing"):
+        table_of(content).usable("x")
+    mended = table_of(content, missing="1.7e308")
+    assert mended.usable("x").kind == "number"
+    assert [row[0] for row in cells(mended)[:3]] == [1.5, None, 4]
+
+
+@pytest.mark.parametrize("cell", [-1.1e50, "-1.1e50", 10**60, np.inf])
+def test_a_huge_number_is_refused_in_rows_to_score(cell):
+    assert as_numbers(pd.Series([1e50, -1e50])).tolist() == [1e50, -1e50]
+    with pytest.raises(InputError, match="Column 'x', row 1"):
+        as_numbers(pd.Series([1, cell], name="x"))
+    assert read_row({"x": str(cell), "y": "1"}).columns[0].problem
+
+
+@pytest.mark.parametrize(("name", "start"), [("id", 7), ("code", 7), ("year", 2000), ("sample", 7), ("n", 1)])
+def test_a_label_stays_a_label_with_a_huge_number(name, start):
+    rows = [["1.7e308" if n == 2 else start + n, n * n, n % 3] for n in range(6)]
+    table = table_of(lines([[name, "x", "y"], *rows]))
+    assert (table.columns[0].role, table.columns[0].problem, table.frame[name].iloc[2]) == ("label", None, "1.7e308")
+
+
+def test_half_a_character_is_replaced_and_nul_is_kept():
+    table = table_of(json.dumps([{"a\ud800": "x\udfff", "b\0c": "y\0z", "n": 1}]))
+    assert (list(table.frame), cells(table)) == (["a\ufffd", "b\0c", "n"], [["x\ufffd", "y\0z", 1]])
+    assert json.loads(table.preview().model_dump_json())["head"] == cells(table)
+
+
+@pytest.mark.parametrize("rows", [10, 100_000])
+def test_a_nul_within_a_number_is_a_bad_cell(rows):
+    table = table_of(lines([["x", "y"], *([n + 0.5, n + 0.25] for n in range(rows)), ["1\x002", 3], [4, 5]]))
+    assert f"row {rows + 2}: '1\x002' is not a number" in table.columns[0].problem
+
+
+def test_columns_are_found_by_name_after_pickling():
+    table = table_of(lines(TABLE))
+    assert table.column("成本") is table.columns[2]
+    copy = pickle.loads(pickle.dumps(table))
+    assert copy.column("成本") is copy.columns[2]

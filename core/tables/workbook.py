@@ -1,0 +1,120 @@
+"""Workbooks: choosing the sheet that holds the table, and reading its cells."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from xml.etree import ElementTree
+
+import numpy as np
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from riskmill.core.errors import InputError, listing, unknown
+from riskmill.core.tables import xlsx
+from riskmill.core.tables.grid import Grid, Source, text_column
+from riskmill.core.tables.sheet import FilledCells
+
+_ZIP = b"PK\x03\x04"
+SIGNATURES = (_ZIP, b"\xd0\xcf\x11\xe0")
+_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ElementTree.ParseError, EOFError, RuntimeError)
+
+
+class _TimeOutOfRange(InputError):
+    """A number that is formatted as a date, time or duration, and is too large to be one."""
+
+
+def open_workbook(content: bytes, wanted: str | None) -> Source:
+    """Read the `wanted` sheet, or else the first visible one that holds a table."""
+    with _damage_refused():
+        if not content.startswith(_ZIP):
+            return _choose_sheet(content, wanted, {})
+        content, origins = xlsx.stack_sparse_sheets(content)
+        try:
+            return _choose_sheet(content, wanted, origins)
+        except _TimeOutOfRange:
+            return _choose_sheet(xlsx.unformat_huge_numbers(content), wanted, origins)
+
+
+@contextmanager
+def _damage_refused() -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        if not isinstance(error, _DAMAGE) and not _is_panic(error):
+            raise
+        raise InputError(
+            f"The workbook cannot be opened: it is cut off, damaged, locked by a password or not a workbook ({error}). "
+            "Save it again, or as CSV.",
+            "file",
+        ) from None
+
+
+def _is_panic(error: BaseException) -> bool:
+    """Recognise a failure inside calamine. Its class is no `Exception`, and cannot be imported."""
+    return type(error).__name__ == "PanicException"
+
+
+def _choose_sheet(content: bytes, wanted: str | None, origins: dict[str, np.ndarray]) -> Source:
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    if wanted is not None and wanted not in book.sheet_names:
+        raise unknown("sheet", wanted, book.sheet_names, "sheet")
+    visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+    used, read, found = [], {}, None
+    for name in [wanted] if wanted else visible:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        if sheet.height:
+            used.append(name)
+        if sheet.height and found is None:
+            grid, _ = read[name] = _read_sheet(sheet, origins.get(name))
+            found = name if _has_table(grid) else None
+    if not used:
+        raise InputError("The workbook's sheet is empty.", "file")
+    chosen = found or used[0]
+    grid, notes = read[chosen]
+    if others := [name for name in used if name != chosen]:
+        notes.insert(0, f"Read the sheet '{chosen}', and not {listing(others)}.")
+    return Source(grid, {"sheet": chosen}, book.sheet_names, notes)
+
+
+def _has_table(grid: Grid) -> bool:
+    """Tell a sheet of data from a cover or a page of notes."""
+    filled = grid.filled()
+    return (filled >= 2).sum() >= 5 or (filled >= 3).sum() >= 2
+
+
+def _read_sheet(sheet: CalamineSheet, origins: np.ndarray | None) -> tuple[Grid, list[str]]:
+    """Return a sheet's grid, and a note on any strays. `origins` are where the cells of a stacked sheet belong."""
+    cells = _filled_cells(sheet, origins)
+    strays = cells.strays()
+    notes = [f"Left out as far from the table: {cells.keep(strays).quote()}."] if strays.any() else []
+    return cells.keep(~strays).grid(sheet.merged_cell_ranges), notes
+
+
+def _filled_cells(sheet: CalamineSheet, origins: np.ndarray | None) -> FilledCells:
+    values: list[object] = []
+    used_rows, rows_read, width = [], 0, sheet.width
+    try:
+        for row in sheet.iter_rows(empty_as_none=True):
+            if row.count(None) < len(row):
+                used_rows.append(rows_read)
+                values += row
+            rows_read += 1
+    except BaseException as error:
+        if not isinstance(error, OverflowError) and not _is_panic(error):
+            raise
+        place = 1 + (rows_read if origins is None else origins[rows_read, 0])
+        raise _TimeOutOfRange(
+            f"Sheet '{sheet.name}', row {place}: a number is too large for its format of date, time or duration. "
+            "Correct the cell, or format it as a number.",
+            "file",
+        ) from None
+    texts = text_column(values)
+    filled = texts.is_valid().to_numpy()
+    lines, columns = np.divmod(np.flatnonzero(filled), width)
+    rows = np.array(used_rows, int)[lines]
+    if origins is not None:
+        return FilledCells(texts.drop_null(), origins[rows, 0], origins[rows, 1])
+    # calamine gives the empty rows above the first cell, but not the empty columns before it.
+    _, first_column = sheet.start or (0, 0)
+    return FilledCells(texts.drop_null(), rows, columns + first_column)
