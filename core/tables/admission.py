@@ -54,7 +54,7 @@ def _admit_text(stream: BinaryIO, size: int, reading: Reading) -> None:
         # The parser is quick on a short file, and names the place of any damage.
         if size > CHUNK:
             _admit_json(_chunks(stream, encoding, raw=encoding == "utf_8"), head)
-    elif not _has_few_short_lines(stream):
+    elif size > limits.MOST_CELLS or not _has_few_short_lines(stream):
         _admit_delimited(stream, encoding, head, reading)
 
 
@@ -108,7 +108,10 @@ def _has_few_short_lines(stream: BinaryIO) -> bool:
     lines = longest = unfinished = 0
     for block in _blocks(stream):
         codes = np.frombuffer(block, np.uint8)
-        ends = np.flatnonzero((codes == ord("\n")) | (codes == ord("\r")))
+        is_end = codes == ord("\n")
+        if b"\r" in block:
+            is_end |= codes == ord("\r")
+        ends = np.flatnonzero(is_end)
         lengths = np.diff(ends, prepend=-1 - unfinished, append=len(block))
         lines, longest, unfinished = lines + len(ends), max(longest, int(lengths.max())), int(lengths[-1]) - 1
         if lines >= limits.MOST_ROWS or longest > limits.MOST_COLUMNS or (lines + 1) * longest > limits.MOST_CELLS:

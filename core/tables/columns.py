@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from riskmill.core.errors import InputError, listing
 from riskmill.core.tables import grades, words
+from riskmill.core.tables.limits import LARGEST_NUMBER
 from riskmill.core.tables.table import Column
 from riskmill.core.tables.values import (
     Decimal,
@@ -42,8 +43,8 @@ class Cells:
             is_bare = pc.match_substring_regex(self.text, _BARE)
             self.bare = pc.if_else(is_bare, self.text, None).cast(pa.float64()).to_numpy()
             others = pc.if_else(is_bare, None, self.text).combine_chunks().dictionary_encode()
-        self.finite = bool(np.isfinite(self.bare).all())
-        self.bare_count = len(self.bare) if self.finite else int(np.count_nonzero(~np.isnan(self.bare)))
+        self.all_sound = bool(-LARGEST_NUMBER <= self.bare.min() and self.bare.max() <= LARGEST_NUMBER)
+        self.bare_count = len(self.bare) if self.all_sound else int(np.count_nonzero(~np.isnan(self.bare)))
         self.codes = None if others is None else others.indices.fill_null(-1).to_numpy()
         self.others: list[str] = [] if others is None else others.dictionary.to_pylist()
 
@@ -129,7 +130,7 @@ class Typer:
 
     def _numbers(self, column: Column, cells: Cells) -> pd.Series:
         """Read the numbers. If any cell is bad or in doubt, record that and keep the column as text."""
-        if not cells.counts and "," not in self.marks and cells.finite and not too_large(cells.bare).any():
+        if not cells.counts and "," not in self.marks and cells.all_sound:
             return self._series(column.name, cells.bare)
         own = cells.decimal_marks()
         marks, unit = own or self.marks, _usual_unit(cells)

@@ -43,8 +43,7 @@ def count_delimited(chunks: Iterable[bytes], delimiter: str) -> Iterator[Groups]
     """Yield the rows and their cells so far, after each chunk. Lines end in a line feed; the delimiter is ASCII."""
     rows, before, quoted = Groups(), b"\n\n", False
     for chunk in chunks:
-        # A doubled quotation mark neither opens nor closes a cell.
-        text = before + (chunk.replace(b'""', b"") if b'"' in chunk else chunk)
+        text = before + (_tighten_quotes(chunk, delimiter) if b'"' in chunk else chunk)
         before = text[-2:]
         codes = np.frombuffer(text, np.uint8)
         starts, codes = _cell_starts(codes, delimiter), codes[2:]
@@ -55,6 +54,14 @@ def count_delimited(chunks: Iterable[bytes], delimiter: str) -> Iterator[Groups]
             starts, ends = starts & outside, ends & outside
         rows.add(np.flatnonzero(starts), np.flatnonzero(ends))
         yield rows
+
+
+def _tighten_quotes(chunk: bytes, delimiter: str) -> bytes:
+    """Drop doubled quotation marks, which neither open nor close a cell, and spaces that may precede one that does."""
+    quotes = np.frombuffer(chunk, np.uint8) == _QUOTE
+    if (quotes[1:] & quotes[:-1]).any():
+        chunk = chunk.replace(b'""', b"")
+    return chunk.translate(None, b" ") if delimiter in ",;|" and b" " in chunk else chunk
 
 
 def _cell_starts(codes: np.ndarray, delimiter: str) -> np.ndarray:
@@ -74,7 +81,12 @@ def _inside_quotes(codes: np.ndarray, starts: np.ndarray, quoted: bool) -> np.nd
 
     A quotation mark where a cell may start opens one or closes one. Any other, such as in 5" pipe, leaves none open.
     """
-    quotes = np.flatnonzero(codes == _QUOTE)
+    is_quote = codes == _QUOTE
+    # Mostly the marks simply alternate, which is much quicker to follow.
+    inside = np.logical_xor.accumulate(np.append(quoted, is_quote))
+    if not (is_quote & inside[1:] & ~starts).any():
+        return inside
+    quotes = np.flatnonzero(is_quote)
     toggles = starts[quotes]
     toggled = np.cumsum(toggles, dtype=np.int32) + quoted
     since_closed = toggled - np.maximum.accumulate(toggled * ~toggles)

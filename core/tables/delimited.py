@@ -91,20 +91,19 @@ def _head(content: bytes) -> bytes:
 
 
 def simplify(content: bytes, delimiter: str) -> tuple[bytes, str]:
-    """Return the text and its delimiter with delimiters in ASCII, and with no spaces before an opening quote."""
+    """Return the text and its delimiter with the delimiters spelled in ASCII."""
     if not delimiter.isascii():
         mark = ";" if delimiter == "；" else ","
         return content.replace(delimiter.encode(), mark.encode()), mark
     if delimiter == " " and not content.isascii():
         return content.replace("\xa0".encode(), b" ").replace("\u3000".encode(), b" "), delimiter
-    # The search for one byte is many times quicker, and mostly settles it.
-    if delimiter not in (" ", "  ") and b'"' in content and b' "' in content:
-        return _LOOSE_QUOTE.sub(rb'\1"', content), delimiter
     return content, delimiter
 
 
 def _normalise(content: bytes, delimiter: str) -> tuple[bytes, str]:
     """Rewrite the text so that one ASCII character, which is returned, separates cells."""
+    if delimiter.isascii() and delimiter not in (" ", "  ") and b'"' in content:
+        content = _LOOSE_QUOTE.sub(rb'\1"', content)
     content, delimiter = simplify(content, delimiter)
     if delimiter in (" ", "  "):
         # A header is often written as a comment. Where names hold single spaces, wider gaps separate cells.

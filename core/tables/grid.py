@@ -56,8 +56,13 @@ class Grid:
 
     def rows(self, start: int, stop: int) -> list[Row]:
         """Return a few rows as lists."""
-        columns = (map(text, column[start:stop].to_pylist()) for column in self.columns)
+        columns = (self.cells(column, start, stop) for column in range(len(self.columns)))
         return [list(row) for row in zip(*columns, strict=True)]
+
+    def cells(self, column: int, start: int, stop: int) -> list[str | None]:
+        """Return a few cells of one column."""
+        part = self.columns[column][start:stop]
+        return part.to_pylist() if part.type == pa.string() else list(map(text, part.to_pylist()))
 
     def filled(self) -> np.ndarray:
         """Count each row's cells that are not blank."""

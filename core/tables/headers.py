@@ -18,8 +18,6 @@ def find_header(rows: list[Row], places: np.ndarray) -> tuple[list[int], int]:
 
     The body shows which columns hold numbers. The header ends at the last row above it that has words there.
     """
-    # Judging by the first few hundred columns keeps very wide tables quick.
-    rows = [row[:300] for row in rows]
     counts = [sum(cell is not None for cell in row) for row in rows]
     usual = median_high([count for count in counts[len(rows) // 3 :] if count > 1] or [1])
     wide = [row for row, count in enumerate(counts) if count >= 0.75 * usual]

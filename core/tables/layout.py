@@ -13,6 +13,8 @@ from riskmill.core.tables.headers import column_names, find_header
 from riskmill.core.tables.values import is_missing, is_number, plain
 
 HEAD_ROWS, FOOT_ROWS = 80, 30
+# Judging by the first few hundred columns keeps very wide tables quick.
+_HEAD_COLUMNS = 300
 _NO_ROWS = "No table was found: there are no rows of values under a header."
 
 
@@ -35,7 +37,7 @@ def find_layout(grid: Grid, header_rows: list[int] | None) -> Layout:
     grid = grid.keep(filled > 0)
     if not len(grid):
         raise InputError("The file is empty.", "file")
-    head = grid.rows(0, HEAD_ROWS)
+    head = replace(grid, columns=grid.columns[:_HEAD_COLUMNS]).rows(0, HEAD_ROWS)
     if header_rows:
         header = np.flatnonzero(np.isin(grid.places[: len(head)], header_rows)).tolist()
         if len(header) < len(set(header_rows)):
@@ -54,7 +56,7 @@ def find_layout(grid: Grid, header_rows: list[int] | None) -> Layout:
         raise InputError(_NO_ROWS, "file")
     notes = _left_out("above the table", grid, [row for row in range(start) if row not in header])
     body = grid.keep(np.arange(len(grid)) >= start)
-    layout = Layout([head[row] for row in header], grid.places[header].tolist(), body, notes)
+    layout = Layout([grid.rows(row, row + 1)[0] for row in header], grid.places[header].tolist(), body, notes)
     return layout if grid.named else _fit_columns(trim_body(layout))
 
 
@@ -82,16 +84,15 @@ def _left_out(why: str, grid: Grid, rows: list[int]) -> list[str]:
 
 def _foot(grid: Grid) -> list[int]:
     """Return the rows at the end that are notes, totals or statistics."""
-    first, body = max(1, len(grid) - FOOT_ROWS), grid.rows(0, HEAD_ROWS)
-    tail, foot = grid.rows(first, len(grid)), list[int]()
-    width = sum(any(column) for column in zip(*body, strict=True))
+    first, foot = max(1, len(grid) - FOOT_ROWS), list[int]()
+    width = sum(column[:HEAD_ROWS].null_count < min(len(grid), HEAD_ROWS) for column in grid.columns)
     breaks = np.flatnonzero(np.diff(grid.places) > 1) + 1
     # Text after a blank line is apart from the table, unless the whole table is spaced out.
     apart = breaks[-1] if 0 < len(breaks) <= 2 else len(grid)
     for row in range(len(grid) - 1, first - 1, -1):
-        cells = {column: cell for column, cell in enumerate(tail[row - first]) if cell is not None}
+        cells = {column: cell for column, cell in enumerate(grid.rows(row, row + 1)[0]) if cell is not None}
         column, lead = next(iter(cells.items()))
-        above = [each[column] or "" for each in body[:row]]
+        above = [cell or "" for cell in grid.cells(column, 0, min(row, HEAD_ROWS))]
         numeric = 2 * sum(map(is_number, above)) > len(above)
         lone = len(cells) == 1 < width or 3 * len(cells) <= width
         wordy = not is_number(lead) and not is_missing(lead) and not words.DATE.fullmatch(plain(lead))
@@ -154,7 +155,8 @@ def _fit_columns(layout: Layout) -> Layout:
     names = column_names(header, len(body.columns))
     share = [1 - column.null_count / len(body) for column in body.columns]
     kept = [i for i, name in enumerate(names) if name or share[i] > (0.25 if header else 0)]
-    if stray := [column.drop_null()[0].as_py() for i, column in enumerate(body.columns) if share[i] and i not in kept]:
+    dropped = sorted(set(range(len(names))) - set(kept))
+    if stray := [body.columns[i].drop_null()[0].as_py() for i in dropped if share[i]]:
         notes.append(f"Left out cells beside the table, under no header, such as '{stray[0][:40]}'.")
     header = [[row[i] for i in kept] for row in header]
     return Layout(header, layout.header_places, replace(body, columns=[body.columns[i] for i in kept]), notes)

@@ -45,6 +45,12 @@ def _between(numbers: np.ndarray, low: float, high: float) -> bool:
 
 def is_constant(values: pd.Series) -> bool:
     """Say whether all cells that have a value have the same."""
-    if len(values) < 3 or values.iloc[:50].nunique() > 1:
+    if len(values) < 3:
         return False
-    return values.nunique() <= 1
+    if values.dtype == float:
+        # Many times quicker than pandas on a short column, which counts in a wide table.
+        first = values.to_numpy()[:50]
+        varies_early = np.fmin.reduce(first) < np.fmax.reduce(first)
+    else:
+        varies_early = values.iloc[:50].nunique() > 1
+    return not varies_early and values.nunique() <= 1

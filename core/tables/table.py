@@ -114,8 +114,7 @@ class Table:
     sha256: str
 
     def preview(self) -> Preview:
-        head = self.frame.head(8).astype(object)
-        cells = head.where(head.notna(), None).to_numpy().tolist()
+        cells = self.frame.head(8).to_numpy(object, na_value=None).tolist()
         return Preview(
             rows=len(self.frame),
             columns=self.columns,

@@ -3,11 +3,13 @@
 import io
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain, islice
 from xml.etree import ElementTree
 
 import numpy as np
+import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from riskmill.core.errors import InputError, listing, unknown
@@ -17,6 +19,7 @@ from riskmill.core.tables.sheet import FilledCells
 
 _ZIP = b"PK\x03\x04"
 SIGNATURES = (_ZIP, b"\xd0\xcf\x11\xe0")
+_BATCH_CELLS = 2**16
 _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ElementTree.ParseError, EOFError, RuntimeError)
 
 
@@ -92,29 +95,34 @@ def _read_sheet(sheet: CalamineSheet, origins: np.ndarray | None) -> tuple[Grid,
 
 
 def _filled_cells(sheet: CalamineSheet, origins: np.ndarray | None) -> FilledCells:
-    values: list[object] = []
-    used_rows, rows_read, width = [], 0, sheet.width
+    used_rows, batches = list[int](), list[pa.Array]()
+    numbered_rows = _used_rows(sheet, stacked=origins is not None)
+    while batch := dict(islice(numbered_rows, 1 + _BATCH_CELLS // sheet.width)):
+        used_rows += batch
+        batches += text_column(chain.from_iterable(batch.values())).chunks
+    texts = pa.chunked_array(batches, pa.string())
+    lines, columns = np.divmod(np.flatnonzero(texts.is_valid().to_numpy()), sheet.width)
+    # calamine gives the empty rows above the first cell, but not the empty columns before it.
+    _, first_column = sheet.start or (0, 0)
+    rows, columns = np.array(used_rows, int)[lines], columns + first_column
+    if origins is not None:
+        rows, columns = origins[rows * xlsx.STACK_WIDTH + columns].T
+    return FilledCells(pa.chunked_array([texts.drop_null().combine_chunks()]), rows, columns)
+
+
+def _used_rows(sheet: CalamineSheet, stacked: bool) -> Iterator[tuple[int, Sequence[object]]]:
+    """Yield the rows that hold anything, with their numbers from 0."""
+    number = -1
     try:
-        for row in sheet.iter_rows(empty_as_none=True):
+        for number, row in enumerate(sheet.iter_rows(empty_as_none=True)):
             if row.count(None) < len(row):
-                used_rows.append(rows_read)
-                values += row
-            rows_read += 1
+                yield number, row
     except BaseException as error:
         if not isinstance(error, OverflowError) and not _is_panic(error):
             raise
-        place = 1 + (rows_read if origins is None else origins[rows_read, 0])
+        place = f"Sheet '{sheet.name}'" if stacked else f"Sheet '{sheet.name}', row {number + 2}"
         raise _TimeOutOfRange(
-            f"Sheet '{sheet.name}', row {place}: a number is too large for its format of date, time or duration. "
+            f"{place}: a number is too large for its format of date, time or duration. "
             "Correct the cell, or format it as a number.",
             "file",
         ) from None
-    texts = text_column(values)
-    filled = texts.is_valid().to_numpy()
-    lines, columns = np.divmod(np.flatnonzero(filled), width)
-    rows = np.array(used_rows, int)[lines]
-    if origins is not None:
-        return FilledCells(texts.drop_null(), origins[rows, 0], origins[rows, 1])
-    # calamine gives the empty rows above the first cell, but not the empty columns before it.
-    _, first_column = sheet.start or (0, 0)
-    return FilledCells(texts.drop_null(), rows, columns + first_column)

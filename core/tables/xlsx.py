@@ -3,6 +3,7 @@
 import io
 import posixpath
 import re
+import string
 from array import array
 from functools import lru_cache
 from xml.etree import ElementTree
@@ -25,12 +26,16 @@ _STYLED_NUMBER = re.compile(
 )
 # Python's longest duration, in days. The last date comes long before.
 _MOST_DAYS = 999_999_999
+# Enough columns for all the cells that a sheet may have to fit within its rows.
+_STACK_LETTERS = string.ascii_uppercase.encode()
+STACK_WIDTH = len(_STACK_LETTERS)
 
 
 def stack_sparse_sheets(content: bytes) -> tuple[bytes, dict[str, np.ndarray]]:
-    """Move the cells of each mostly empty sheet into one column, since calamine holds a sheet's whole rectangle.
+    """Move the cells of each mostly empty sheet into one block, since calamine holds a sheet's whole rectangle.
 
-    Return the new file and, for each such sheet by name, the row and column that each cell came from.
+    Return the new file and, for each such sheet by name, the row and column that each cell came from,
+    in the order in which they fill the block's rows of `STACK_WIDTH` cells.
     """
     rewritten, origins = {}, {}
     with ZipFile(io.BytesIO(content)) as archive:
@@ -101,8 +106,9 @@ def _stack(xml: bytes) -> tuple[bytes, np.ndarray]:
             column += 1
         if attributes.endswith(b"/"):
             return b""
+        new_row, new_column = divmod(len(origins) // 2, STACK_WIDTH)
         origins.extend((row, column))
-        return b'<%bc r="A%d"%b>' % (tag["prefix"], len(origins) // 2, attributes)
+        return b'<%bc r="%c%d"%b>' % (tag["prefix"], _STACK_LETTERS[new_column], new_row + 1, attributes)
 
     stacked = _ROW_OR_CELL.sub(move, xml)
     return stacked, np.asarray(origins).reshape(-1, 2)

@@ -53,6 +53,7 @@ WAYS = {
     "blank lines": lambda rows: text(rows, end="\r\r\n").encode(),
     "title and note": lambda rows: f"Survey\n\n{text(rows)}\nNote: made up\n".encode(),
     "quoted": lambda rows: quoted(rows).encode(),
+    "spaces before quotes": lambda rows: text([[*row[:-1], f' "{n}|a|b"'] for n, row in enumerate(rows)], "|").encode(),
     "inches": lambda rows: text([rows[0], *([f'a {n}" pipe', *row[1:]] for n, row in enumerate(rows[1:]))]).encode(),
     "records": lambda rows: json.dumps(records(rows)).encode(),
     "records in gbk": lambda rows: json.dumps(records(rows), ensure_ascii=False).encode("gbk"),

@@ -90,6 +90,14 @@ def test_a_table_in_a_far_corner_keeps_its_row_numbers():
     assert (table.frame.index[0], table.frame.to_numpy().tolist()) == (1_048_002, TABLE[1:])
 
 
+def test_a_sparse_sheet_may_have_more_cells_than_a_sheet_has_rows():
+    rows = "".join(f'<row r="{n}">' + f"<c><v>{n}</v></c>" * 100 + "</row>" for n in range(1, 10_501))
+    stray = '<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>'
+    content = edited(xlsx(), "<sheetData>.*</sheetData>", f"<sheetData>{rows}{stray}</sheetData>")
+    frame = read(content).frame
+    assert (frame.shape, frame.iloc[-1, -1]) == ((10_500, 100), 10_500)
+
+
 def test_huge_merged_ranges_end_with_the_table():
     table = read(xlsx({"XFD1048576": 1}, merges=["A8:A1048576", "E1:XFC1048576"]))
     assert table.frame["site"].tolist() == ["S0", "S1", "S2", "S3", "S4", "S5", "S6", "S6"]
