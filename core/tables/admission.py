@@ -68,7 +68,7 @@ def _guess_encoding(stream: BinaryIO) -> str:
     start = next(_blocks(stream))
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf_16"
-    if 8 * start[1:200:2].count(0) > len(start[:200]):
+    if formats.is_binary(start):  # As text, it can only be UTF-16 with no byte-order mark.
         return "utf_16_le"
     block = next((block for block in _blocks(stream) if not block.isascii()), None)
     if block is None:
@@ -97,7 +97,7 @@ def _chunks(stream: BinaryIO, encoding: str, raw: bool = False) -> Iterator[byte
             return
         if first:
             text, first = formats.unwrap(text.removeprefix(codecs.BOM_UTF8)), False
-        end = text.rfind(b"\n") + 1 or len(text.rstrip(b'"\\')) or len(text)
+        end = text.rfind(b"\n", len(text) // 2) + 1 or len(text.rstrip(b'"\\')) or len(text)
         yield text[:end]
         held = text[end:]
     yield held

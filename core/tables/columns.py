@@ -43,7 +43,7 @@ class Cells:
             is_bare = pc.match_substring_regex(self.text, _BARE)
             self.bare = pc.if_else(is_bare, self.text, None).cast(pa.float64()).to_numpy()
             others = pc.if_else(is_bare, None, self.text).combine_chunks().dictionary_encode()
-        self.all_sound = bool(-LARGEST_NUMBER <= self.bare.min() and self.bare.max() <= LARGEST_NUMBER)
+        self.all_sound = bool(self.bare.min() >= -LARGEST_NUMBER and self.bare.max() <= LARGEST_NUMBER)
         self.bare_count = len(self.bare) if self.all_sound else int(np.count_nonzero(~np.isnan(self.bare)))
         self.codes = None if others is None else others.indices.fill_null(-1).to_numpy()
         self.others: list[str] = [] if others is None else others.dictionary.to_pylist()

@@ -48,11 +48,14 @@ def unwrap(text: bytes) -> bytes:
     return text[wrapping.end() :] if wrapping else text
 
 
+def is_binary(content: bytes) -> bool:
+    return len(re.findall(rb"[\0-\x08]", content[:2000])) > 2
+
+
 def refuse_documents(text: bytes) -> None:
     """Refuse text that starts as no table does."""
     start = text[:200].lstrip().lower()
-    binary = len(re.findall(rb"[\0-\x08]", text[:2000])) > 2
-    if binary or start.startswith((b"%pdf", b"{\\rtf", b"<!doctype", b"<html", b"<?xml", b"<table")):
+    if is_binary(text) or start.startswith((b"%pdf", b"{\\rtf", b"<!doctype", b"<html", b"<?xml", b"<table")):
         raise InputError(f"This is not a table: it is a document, a web page or a binary file. {_FORMATS}", "file")
 
 

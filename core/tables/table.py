@@ -58,8 +58,9 @@ class Reading(BaseModel, extra="forbid", coerce_numbers_to_str=True):
     @classmethod
     def _known_encoding(cls, name: str | None) -> str | None:
         try:
+            "a".encode(name or "utf_8")  # Unlike the lookup, this refuses codecs such as base64.
             found = name and codecs.lookup(name).name.replace("-", "_").removesuffix("_sig")
-        except LookupError:
+        except (LookupError, UnicodeError):
             raise ValueError(f"'{name}' is not an encoding. Try utf-8, utf-16, gbk or cp1252") from None
         return "gb18030" if found in ("gbk", "gb2312") else found
 

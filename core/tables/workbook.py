@@ -106,7 +106,10 @@ def _filled_cells(sheet: CalamineSheet, origins: np.ndarray | None) -> FilledCel
     _, first_column = sheet.start or (0, 0)
     rows, columns = np.array(used_rows, int)[lines], columns + first_column
     if origins is not None:
-        rows, columns = origins[rows * xlsx.STACK_WIDTH + columns].T
+        stacked = rows * xlsx.STACK_WIDTH + columns
+        if (stacked >= len(origins)).any():
+            raise CalamineError(f"a cell of the sheet '{sheet.name}' is malformed")
+        rows, columns = origins[stacked].T
     return FilledCells(pa.chunked_array([texts.drop_null().combine_chunks()]), rows, columns)
 
 

@@ -47,6 +47,7 @@ WAYS = {
     "no last line end": lambda rows: text(rows).rstrip().encode(),
     "cr": lambda rows: text(rows, ";", "\r").encode(),
     "crlf in utf-16": lambda rows: text(rows, "\t", "\r\n").encode("utf-16"),
+    "utf-16 with no mark": lambda rows: text(rows).encode("utf-16-le"),
     "bars in gbk": lambda rows: text(rows, "|").encode("gbk"),
     "full-width commas": lambda rows: text(rows, "，").encode(),
     "spaces": lambda rows: text(rows, "   ", " \n ").encode(),
@@ -56,6 +57,7 @@ WAYS = {
     "spaces before quotes": lambda rows: text([[*row[:-1], f' "{n}|a|b"'] for n, row in enumerate(rows)], "|").encode(),
     "inches": lambda rows: text([rows[0], *([f'a {n}" pipe', *row[1:]] for n, row in enumerate(rows[1:]))]).encode(),
     "records": lambda rows: json.dumps(records(rows)).encode(),
+    "records on the second line": lambda rows: f"[\n{json.dumps(records(rows))[1:]}".encode(),
     "records in gbk": lambda rows: json.dumps(records(rows), ensure_ascii=False).encode("gbk"),
     "records in utf-16": lambda rows: json.dumps(records(rows), indent=1).encode("utf-16"),
     "a record a line": lambda rows: "\n".join(map(json.dumps, records(rows))).encode(),
@@ -126,6 +128,12 @@ def test_a_file_is_refused_without_being_loaded(reader, line, tmp_path, monkeypa
     finally:
         tracemalloc.stop()
     assert peak < (tmp_path / "t").stat().st_size / 4
+
+
+def test_a_codec_that_is_no_encoding_is_refused(tmp_path):
+    (tmp_path / "t").write_text(text(table(3_000, 3)), "utf-8")
+    with pytest.raises(InputError, match="'base64' is not an encoding"):
+        read_table(tmp_path / "t", encoding="base64")
 
 
 def in_chunks(content, size):

@@ -111,6 +111,12 @@ def test_strays_are_found_however_the_cells_are_numbered(pattern, replacement):
     assert_clean(read(edited(xlsx({"XFD1048576": 1}), pattern, replacement)))
 
 
+def test_a_malformed_cell_in_a_sparse_sheet_is_damage():
+    content = edited(xlsx({"XFD1048576": 1}), '<c( r="C9".*?)</c>', r"<+:c\1</+:c>")
+    with pytest.raises(InputError, match="damaged"):
+        read(content)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
 def test_a_stray_costs_no_memory():
     script = (
