@@ -49,7 +49,7 @@ class Client:
         return self._send("POST", "/datasets", files={"file": file}, data={"reading": json.dumps(corrections)}).json()
 
     def reread(self, dataset: str, **corrections: Any) -> Json:
-        """Read an uploaded file another way. The reply is a new table."""
+        """Read an uploaded file another way. The reply has that reading's `id`."""
         return self._send("POST", f"/datasets/{dataset}/reread", json=corrections).json()
 
     def submit(self, method: str, dataset: str, key: str | None = None, **options: Any) -> Json:
@@ -98,7 +98,7 @@ class Client:
         self._send("DELETE", f"/jobs/{job_id}")
 
     def delete_table(self, dataset: str) -> None:
-        """Delete a table, its jobs and their MLflow runs."""
+        """Delete an upload with all its readings, their jobs and their MLflow runs."""
         self._send("DELETE", f"/datasets/{dataset}")
 
     def workers(self) -> Json:

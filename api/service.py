@@ -4,18 +4,19 @@ import logging
 from functools import lru_cache
 from typing import Any
 
+from riskmill.api import apart
 from riskmill.core import methods, repeat
 from riskmill.core.errors import InputError, RiskmillError, listing
 from riskmill.core.jobs import Job, JobSpec
 from riskmill.core.model import Model
 from riskmill.core.outcome import model_file
 from riskmill.core.result import Result
-from riskmill.core.tables import Reading, Table, read
+from riskmill.core.tables import Reading, Table
 from riskmill.core.version import code_version
 from riskmill.tracking.config import Config
 from riskmill.tracking.schema import State
 from riskmill.tracking.store import JobRecord, NotFound, Store
-from riskmill.tracking.tables import load_table
+from riskmill.tracking.tables import Tables
 from riskmill.workers.broker import Broker
 
 log = logging.getLogger(__name__)
@@ -34,18 +35,20 @@ class Service:
 
     def __init__(self, store: Store, broker: Broker, config: Config) -> None:
         self.store, self.broker, self.config = store, broker, config
+        self._tables = Tables(store, apart.read)
         self._model = lru_cache(32)(lambda job_id, name: Model.model_validate_json(store.file(job_id, name)))
         self._result = lru_cache(8)(lambda job_id: Result.model_validate_json(store.file(job_id, "result.json")))
 
     def upload(self, name: str, content: bytes, reading: Reading) -> tuple[str, Table]:
         """Keep a file if it can be read as a table."""
-        table, corrections = read(content, reading), reading.model_dump(exclude_defaults=True)
+        table, corrections = apart.read(content, reading), reading.model_dump(exclude_defaults=True)
         return self.store.add_dataset(_printable(name) or "table", content, table.sha256, corrections), table
 
     def reread(self, dataset_id: str, reading: Reading) -> tuple[str, Table]:
-        """Read a kept file another way, as a new table: jobs may rest on the old one."""
+        """Read a kept file another way. That reading gets an id of its own, since jobs may rest on the old one."""
         record = self.store.dataset(dataset_id)
-        return self.upload(record.name, self.store.content(record.sha256), reading)
+        table = apart.read(self.store.content(record.sha256), reading)
+        return self.store.add_reading(record, reading.model_dump(exclude_defaults=True)), table
 
     def upload_example(self, method: str) -> tuple[str, JobSpec]:
         """Keep a method's example, and return it with the job that suits it."""
@@ -57,7 +60,7 @@ class Service:
         )
 
     def table(self, dataset_id: str) -> Table:
-        return load_table(self.store, dataset_id)
+        return self._tables.load(dataset_id)
 
     def submit(self, dataset_id: str, spec: JobSpec, name: str | None = None, key: str | None = None) -> JobRecord:
         """Check a job against its table and the limits, store it and wake a worker. A `key` admits it only once."""

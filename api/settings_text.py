@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pydantic import BaseModel
+from pydantic_core import from_json
 
 from riskmill.core.tables.cells import Cells, read_cells
 from riskmill.core.tables.grid import text
@@ -60,6 +61,14 @@ def _choices(schema: dict[str, Any]) -> list[str]:
     fixed: dict[str, list[Any]] = {"boolean": [False, True], "null": [None]}
     values = [kind.get("enum") or fixed.get(kind.get("type"), []) for kind in kinds]
     return sorted((typed(value) for some in values for value in some), key=bool) if all(values) else []
+
+
+def json_or_text(text: str) -> Any:
+    """Read what was typed as JSON if it is that, within a bounded depth, and else leave it as it is."""
+    try:
+        return from_json(text)
+    except ValueError:
+        return text
 
 
 def typed(value: Any) -> str:

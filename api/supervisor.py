@@ -12,9 +12,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import psutil
+
 _PR_SET_PDEATHSIG = 1
 LONGEST_PAUSE = 30
 GRACE_SECONDS = 4
+LONGEST_FREEZE = 10
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +34,7 @@ class Part:
     pause: float = 0.25
     due: float = 0.0
     started: float = field(default=0.0, init=False)
+    awake: float = field(default=0.0, init=False)
 
     def keep_running(self) -> None:
         """Start the program if it is due; if it has died, arrange a restart, later each time."""
@@ -46,12 +50,21 @@ class Part:
                     start_new_session=True,
                     preexec_fn=_end_with_parent if sys.platform == "linux" else None,
                 )
-            self.started = now
+            self.started = self.awake = now
         elif self.process and (status := self.process.poll()) is not None:
             self.send(signal.SIGKILL)  # Its children may have outlived it.
             self.pause = 0.25 if now - self.started > 5 else min(2 * self.pause, LONGEST_PAUSE)
             self.process, self.due = None, now + self.pause
             log.warning("%s stopped with status %s and will be restarted. See %s", self.name, status, self.log_file)
+        elif self.process:
+            self._resume_if_frozen(self.process.pid, now)
+
+    def _resume_if_frozen(self, pid: int, now: float) -> None:
+        if psutil.Process(pid).status() != psutil.STATUS_STOPPED:
+            self.awake = now
+        elif now - self.awake > LONGEST_FREEZE:
+            log.warning("%s was paused, and is resumed.", self.name)
+            self.send(signal.SIGCONT)
 
     def send(self, number: signal.Signals) -> None:
         """Signal the program and its children."""

@@ -31,7 +31,7 @@ def up(config: Config, workers: int, say: Callable[[str], None]) -> None:
     with _sole_use(config), tempfile.TemporaryDirectory(prefix="riskmill-") as private:
         link = httpx.URL(f"{config.address}/sign-in", params={"token": config.ensure_token()})
         engine = database.connect(config.database)
-        database.migrate(engine)
+        database.prepare(engine)
         engine.dispose()
         parts, broker = _parts(config, workers, Path(private))
         stopping: list[int] = []
@@ -43,7 +43,7 @@ def up(config: Config, workers: int, say: Callable[[str], None]) -> None:
             while not stopping:
                 for part in parts:
                     part.keep_running()
-                if not ready and (ready := _accepts_jobs(config)):
+                if not ready and (ready := _answers(config)):
                     say(f"\nriskmill is ready; Ctrl-C stops it. Open this link to sign in:\n  {link}")
                 time.sleep(0.1)
         finally:
@@ -80,6 +80,7 @@ def _parts(config: Config, workers: int, private: Path) -> tuple[list[supervisor
     """Return the programs to run, and the broker in words."""
     settings = {"data_dir": str(config.folder()), "host": config.host, "port": str(config.port)}
     commands = {"web": [*RISKMILL, "serve"], "sweeper": [*RISKMILL, "sweeper"]}
+    commands["worker"] = [*RISKMILL, "worker", "--processes", str(workers)]
     redis = shutil.which("redis-server") or shutil.which("valkey-server")
     if config.broker_url:
         broker = "Redis at RISKMILL_BROKER_URL"
@@ -87,15 +88,12 @@ def _parts(config: Config, workers: int, private: Path) -> tuple[list[supervisor
         commands["redis"], settings["broker_url"] = _redis(redis, private)
         broker = f"Redis, started from {redis}"
     else:
-        broker = "Celery's file transport, as no Redis is set or on PATH"
-    if config.broker_url or redis:
-        commands["worker"] = [*RISKMILL, "worker", "--processes", str(workers)]
-    else:
-        commands |= {f"worker-{n}": [*RISKMILL, "worker", "--processes", "1"] for n in range(1, workers + 1)}
+        broker = "a file transport, as no Redis is set or on PATH"
     if not config.mlflow_url:
         commands["mlflow"] = [*RISKMILL, "mlflow"]
         settings["mlflow_url"] = f"unix:{private / 'mlflow.sock'}"
     environment = os.environ | {f"RISKMILL_{k.upper()}": v for k, v in settings.items()}
+    environment["TMPDIR"] = str(private)  # What a part leaves there when it is stopped may hold users' rows.
     logs = config.folder("logs")
     return [
         supervisor.Part(name, command, environment, logs / f"{name}.log") for name, command in commands.items()
@@ -111,8 +109,10 @@ def _redis(program: str, private: Path) -> tuple[list[str], str]:
     return [program, str(settings)], f"redis://:{password}@127.0.0.1:{port}/0"
 
 
-def _accepts_jobs(config: Config) -> bool:
+def _answers(config: Config) -> bool:
+    """Any answer will do: on a full disk, users need the link in order to delete something."""
     try:
-        return httpx.get(f"{config.local_address}/healthz", timeout=1, trust_env=False).is_success
+        httpx.get(f"{config.local_address}/healthz", timeout=1, trust_env=False)
     except httpx.TransportError:
         return False
+    return True

@@ -88,7 +88,7 @@ class Cluster(Reachable):
         self.running.pop(name).wait()
 
     def revive(self):
-        """Restart what has exited, as Compose would. Celery gives up if a child dies while it is starting."""
+        """Restart what has exited, as Compose would."""
         for name in [name for name, process in self.running.items() if process.poll() is not None]:
             self.kill(name)
             self.start(name)

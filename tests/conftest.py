@@ -4,20 +4,13 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from servers import Postgres, Stack
+from servers import Postgres, Stack, needs
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 for name in [name for name in os.environ if name.startswith("RISKMILL_")]:
     del os.environ[name]
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
-
-
-def needs(found, what):
-    """Skip without something optional, except in CI, where everything must run."""
-    if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
-    return found
 
 
 @pytest.fixture(scope="session")

@@ -19,6 +19,15 @@ from riskmill.api import Client
 RISKMILL = [sys.executable, "-m", "riskmill.api"]
 
 
+def needs(found, what):
+    """Skip without something optional, except in CI, where everything must run."""
+    import pytest
+
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+    return found
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
@@ -88,6 +97,13 @@ class Stack(Reachable):
         self.disconnect()
         self.process.terminate()
         self.process.wait(30)
+
+    def restart(self, number):
+        """Stop the service with a signal, and start it again."""
+        self.disconnect()
+        self.process.send_signal(number)
+        self.process.wait(30)
+        self.__enter__()
 
     def output(self):
         return (self.folder / "output").read_text()

@@ -38,11 +38,11 @@ class Config(BaseSettings):
         return (self.url or self.local_address).rstrip("/")
 
     @property
-    def database(self) -> str:
-        """The database's URL: SQLite in the data directory, unless one is given."""
+    def database(self) -> str | Path:
+        """The database's URL if one is given, and else the SQLite file in the data directory."""
         if self.database_url:
             return self.database_url.get_secret_value()
-        return f"sqlite:///{self.folder() / 'riskmill.db'}"
+        return self.folder() / "riskmill.db"
 
     def folder(self, *parts: str) -> Path:
         """Return a folder in the data directory, which is created private to this user."""

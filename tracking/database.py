@@ -1,49 +1,103 @@
 """Connecting to SQLite or PostgreSQL, and bringing the schema up to date."""
 
+import sqlite3
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
+from riskmill.core.errors import InputError, RiskmillError
+from riskmill.tracking import space
+
+OLDEST_SQLITE = (3, 35)  # The first with RETURNING.
 _MIGRATION_LOCK = 0x7269736B
 # A worker that freezes inside a transaction must not keep its job's row locked, nor a lost server hang a caller.
 _PATIENCE = {"connect_timeout": 5, "tcp_user_timeout": 20_000, "options": "-c idle_in_transaction_session_timeout=10s"}
+# What waits in the log must fit into the reserve, or a full disk could never take it.
+_PRAGMAS = "synchronous=NORMAL", "foreign_keys=ON", "secure_delete=FAST", "wal_autocheckpoint=500"
 
 
-def connect(url: str) -> sa.Engine:
-    """Return an engine for this process. It must not be carried across a fork.
-
-    Python's SQLite driver begins a transaction at the first write. Every transaction here that
-    writes starts with a write, so none has to upgrade a stale snapshot.
-    """
-    if not url.startswith("sqlite"):
+def connect(location: str | Path) -> sa.Engine:
+    """Return an engine on a URL or an SQLite file. It must not be carried across a fork."""
+    url = sa.URL.create("sqlite", database=str(location)) if isinstance(location, Path) else _parsed(location)
+    if url.get_backend_name() == "sqlite":
+        return _connect_sqlite(url)
+    try:
         return sa.create_engine(url, pool_pre_ping=True, hide_parameters=True, connect_args=_PATIENCE)
-    engine = sa.create_engine(url, hide_parameters=True, connect_args={"timeout": 30})
+    except ImportError:
+        raise RiskmillError("PostgreSQL needs its driver. Install riskmill with the extra [postgres].") from None
+
+
+def _parsed(text: str) -> sa.URL:
+    """Read a URL without ever echoing it, since it may hold a password."""
+    refusal = InputError("RISKMILL_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/NAME.")
+    try:
+        url = sa.make_url(text)
+    except (sa.exc.ArgumentError, ValueError):
+        raise refusal from None
+    if url.drivername in ("postgres", "postgresql", "postgresql+psycopg"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() != "sqlite":
+        raise refusal
+    return url
+
+
+def _connect_sqlite(url: sa.URL) -> sa.Engine:
+    """Python's driver begins a transaction at the first write.
+
+    Every transaction here that writes starts with a write, so none has to upgrade a stale snapshot.
+    """
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise RiskmillError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and riskmill needs 3.35 or later. "
+            "Use a newer Python, or PostgreSQL."
+        )
+    engine = sa.create_engine(url, hide_parameters=True, connect_args={"timeout": 30}, max_overflow=-1)
 
     @sa.event.listens_for(engine, "connect")
     def _configure(connection: Any, _: Any) -> None:
-        connection.executescript(
-            "PRAGMA synchronous=NORMAL; PRAGMA foreign_keys=ON; PRAGMA journal_size_limit=67108864"
-        )
+        for pragma in _PRAGMAS:
+            connection.execute(f"PRAGMA {pragma}")
 
     return engine
 
 
-def migrate(engine: sa.Engine) -> None:
+def prepare(engine: sa.Engine) -> None:
+    """Make a store ready for service, even on a full disk."""
+    if path := space.file_of(engine):
+        space.spend_reserve_if_full(path)
+        space.make_shrinkable(path)
+        with engine.connect() as connection:
+            connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+    migrate(engine)
+    space.tidy(engine)
+
+
+def migrate(engine: sa.Engine, revision: str = "head") -> None:
     """Apply pending migrations, all or none, one process at a time."""
     from alembic import command
     from alembic.config import Config
+    from alembic.util import CommandError
 
     with engine.begin() as connection:
         if engine.name == "sqlite":
-            connection.exec_driver_sql("PRAGMA journal_mode=WAL")
             connection.exec_driver_sql("BEGIN IMMEDIATE")
         else:
             connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
-        command.upgrade(config, "head")
+        try:
+            command.upgrade(config, revision)
+        except CommandError:
+            raise InputError("This data was written by a later riskmill. Upgrade riskmill to open it.") from None
+
+
+def revision_of(connection: sa.Connection) -> str | None:
+    """Return the revision of a store's schema, or None if the database holds no store."""
+    from alembic.migration import MigrationContext
+
+    return MigrationContext.configure(connection).get_current_revision()
 
 
 def insert(connection: sa.Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:

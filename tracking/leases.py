@@ -17,6 +17,7 @@ from riskmill.tracking.store import ACTIVE, PLANNING, end_job
 
 MOST_ATTEMPTS = 5
 _READY = sa.and_(~units.c.done, units.c.lease_until <= Now())
+_HAS_WORK = sa.exists().where(units.c.job_id == jobs.c.id, _READY)
 
 
 class LeaseLost(RiskmillError):
@@ -43,6 +44,16 @@ class Claim:
         """The condition that this claim still stands."""
         place = units.c.job_id == self.job_id, units.c.round == self.round, units.c.position == self.position
         return sa.and_(*place, units.c.attempt == self.attempt, ~units.c.done)
+
+
+def outputs(engine: sa.Engine, job_id: str, round_: int) -> list[bytes]:
+    """Return the outputs of a finished round, in order."""
+    query = sa.select(units.c.output).where(units.c.job_id == job_id, units.c.round == round_, units.c.position >= 0)
+    with engine.connect() as connection:
+        stored = connection.scalars(query.order_by(units.c.position)).all()
+    if not stored or None in stored:
+        raise LeaseLost
+    return list(stored)
 
 
 class Leases:
@@ -79,13 +90,17 @@ class Leases:
             return Claim(job_id, round_, position, attempt + 1, len(ready) > 1, job.cpu_seconds)
 
     def renew(self, claim: Claim) -> None:
+        """Extend the lease, or raise `LeaseLost`."""
         with self.engine.begin() as connection:
-            connection.execute(units.update().where(claim.held).values(lease_until=Now() + self.seconds))
+            renewal = units.update().where(claim.held).values(lease_until=Now() + self.seconds)
+            if not connection.execute(renewal).rowcount:
+                raise LeaseLost
 
-    def give_back(self, claim: Claim) -> None:
-        """Let the lease run out without counting it against the unit."""
+    def give_back(self, claim: Claim, excused: bool, pause: float) -> None:
+        """End the lease after `pause` seconds. An `excused` attempt is not counted against the unit."""
+        values = {"excused": units.c.excused + int(excused), "lease_until": Now() + pause}
         with self.engine.begin() as connection:
-            connection.execute(units.update().where(claim.held).values(excused=units.c.excused + 1))
+            connection.execute(units.update().where(claim.held).values(values))
 
     def complete(self, claim: Claim, output: bytes, cpu_seconds: float) -> bool:
         """Store a unit's output. If it was its round's last, add the next planning step and return True."""
@@ -113,23 +128,20 @@ class Leases:
         with self._handing_in(claim, 0) as connection:
             end_job(connection, claim.job_id, State.FAILED, reason)
 
-    def outputs(self, job_id: str, round_: int) -> list[bytes]:
-        """Return the outputs of a finished round, in order."""
-        query = sa.select(units.c.output).where(
-            units.c.job_id == job_id, units.c.round == round_, units.c.position >= 0
-        )
-        with self.engine.connect() as connection:
-            stored = connection.scalars(query.order_by(units.c.position)).all()
-        if not stored or None in stored:
-            raise LeaseLost
-        return list(stored)
-
     def waiting(self, quiet_seconds: float) -> dict[str, bool]:
         """Map each job with a unit ready to whether nobody has touched it for `quiet_seconds`."""
-        ready = sa.exists().where(units.c.job_id == jobs.c.id, _READY)
-        query = sa.select(jobs.c.id, jobs.c.touched_at < Now() - quiet_seconds).where(ACTIVE, ready)
+        query = sa.select(jobs.c.id, jobs.c.touched_at < Now() - quiet_seconds).where(ACTIVE, _HAS_WORK)
         with self.engine.connect() as connection:
             return dict(connection.execute(query.order_by(jobs.c.touched_at)).all())
+
+    def most_overtaken(self, small_seconds: float) -> str | None:
+        """Return the job that has waited longest for a turn, among the oldest one and those no longer small."""
+        own = ACTIVE, jobs.c.version == self.version
+        oldest = sa.select(sa.func.min(jobs.c.created_at)).where(*own).correlate(None).scalar_subquery()
+        overtaken = sa.or_(jobs.c.cpu_seconds >= small_seconds, jobs.c.created_at == oldest)
+        query = sa.select(jobs.c.id).where(*own, overtaken, _HAS_WORK).order_by(jobs.c.touched_at)
+        with self.engine.connect() as connection:
+            return connection.scalar(query.limit(1))
 
     def touch(self, job_id: str) -> None:
         with self.engine.begin() as connection:

@@ -1,5 +1,6 @@
 """The mirror of jobs in MLflow. Sending a job twice leaves the same single run."""
 
+import logging
 import os
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -7,17 +8,21 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+import httpx
+
 from riskmill.core.report import charts, html, spreadsheets
 from riskmill.core.result import Result
 from riskmill.tracking import mlflow_server, pyfunc
+from riskmill.tracking.mlflow_server import ERASE_PATH, JOB_TAG, PARENT_TAG
 from riskmill.tracking.schema import State
 from riskmill.tracking.store import JobRecord, NotFound, Store
 
 EXPERIMENT = "riskmill"
-JOB_TAG, PARENT_TAG = "riskmill.job", "mlflow.parentRunId"
 # The outbox retries. The client's own retries would block for four minutes.
 _IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "30"}
 _STATUS = {State.SUCCEEDED: "FINISHED", State.FAILED: "FAILED", State.CANCELLED: "KILLED"}
+
+log = logging.getLogger(__name__)
 
 
 class Mirror:
@@ -29,26 +34,34 @@ class Mirror:
         from mlflow import MlflowClient
 
         self.store, self.client = store, MlflowClient(url)
+        self._erase_url, self._headers = url + ERASE_PATH, {"Authorization": f"Bearer {token}"} if token else {}
 
     def experiment(self) -> str:
-        """Return the experiment's id, creating or restoring it. Raises while MLflow is away."""
+        """Return the id of the experiment for new runs, creating it if need be. Raises while MLflow is away."""
         found = self.client.get_experiment_by_name(EXPERIMENT)
-        if found is None:
-            return self.client.create_experiment(EXPERIMENT, tags={"mlflow.experimentKind": "custom_model_development"})
-        if found.lifecycle_stage == "deleted":
-            self.client.restore_experiment(found.experiment_id)
-        return found.experiment_id
+        if found is not None and found.lifecycle_stage != "deleted":
+            return found.experiment_id
+        if found is not None:
+            self._free_name(found.experiment_id)
+        return self.client.create_experiment(EXPERIMENT, tags={"mlflow.experimentKind": "custom_model_development"})
+
+    def _free_name(self, experiment_id: str) -> None:
+        """Rename a deleted experiment and leave it deleted. MLflow renames only live ones."""
+        self.client.restore_experiment(experiment_id)
+        self.client.rename_experiment(experiment_id, f"{EXPERIMENT} (deleted, {experiment_id})")
+        self.client.delete_experiment(experiment_id)
 
     def send(self, job_id: str, experiment_id: str) -> None:
         """Bring the job's run up to the job's present state, which may be that it is deleted."""
-        # Searched for, since a crash may have come between creating a run and recording its id.
-        runs = self._runs(experiment_id, JOB_TAG, job_id)
         try:
             job = self.store.job(job_id)
         except NotFound:
-            for run in runs:
-                self._delete(run)
+            erased = httpx.delete(f"{self._erase_url}/{job_id}", headers=self._headers, timeout=30, trust_env=False)
+            erased.raise_for_status()
             return
+        # Searched for, since a crash may have come between creating a run and recording its id.
+        runs = self._runs(job.mlflow_experiment_id or experiment_id, JOB_TAG, job_id)
+        runs = runs or self._runs(experiment_id, JOB_TAG, job_id)
         tags = {JOB_TAG: job.id, "table": job.dataset_name, "mlflow.source.name": "riskmill"}
         run = (
             runs[0]
@@ -62,10 +75,10 @@ class Mirror:
         if run.status == "RUNNING":
             self._log(run.run_id, job, params=dict(_flat(self.store.provenance(job_id))), error=job.error)
         if job.mlflow_run_id != run.run_id:
-            self.store.link_run(job_id, experiment_id, run.run_id)
+            self.store.link_run(job_id, run.experiment_id, run.run_id)
         if run.status == "RUNNING" and job.ended_at:
             if job.state is State.SUCCEEDED:
-                self._log_result(run, job)
+                self._log_result_if_possible(run, job)
             self.client.set_terminated(run.run_id, _STATUS[job.state], _milliseconds(job.ended_at))
 
     def _runs(self, experiment_id: str, tag: str, value: str) -> list[Any]:
@@ -100,6 +113,18 @@ class Mirror:
             [RunTag("error", error[:5000])] if error else [],
         )
 
+    def _log_result_if_possible(self, run: Any, job: JobRecord) -> None:
+        """Note on the run that its result cannot be sent, where trying again would not help."""
+        from mlflow.exceptions import MlflowException
+
+        try:
+            self._log_result(run, job)
+        except (ValueError, ArithmeticError, MlflowException) as error:
+            if isinstance(error, MlflowException) and error.error_code != "INVALID_PARAMETER_VALUE":
+                raise
+            log.warning("job %s: its result cannot be sent to MLflow (%s)", job.id, type(error).__name__)
+            self._log(run.run_id, job, error=f"The result could not be logged: {error}")
+
     def _log_result(self, run: Any, job: JobRecord) -> None:
         contents = self.store.files(job.id)
         result = Result.model_validate_json(contents["result.json"])
@@ -130,17 +155,6 @@ class Mirror:
             )
             self._log(own.run_id, job, child.params, child.metrics, error=child.error)
             self.client.set_terminated(own.run_id, "FAILED" if child.error else "FINISHED")
-
-    def _delete(self, run: Any) -> None:
-        """Remove the files too: MLflow only marks a run as deleted, and they hold the user's rows."""
-        from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
-
-        for model in self._models(run):
-            get_artifact_repository(model.artifact_location).delete_artifacts()
-            self.client.delete_logged_model(model.model_id)
-        get_artifact_repository(run.artifact_uri).delete_artifacts()
-        for each in (*self._runs(run.experiment_id, PARENT_TAG, run.run_id), run):
-            self.client.delete_run(each.run_id)
 
 
 def _flat(provenance: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:

@@ -14,6 +14,10 @@ from urllib.parse import urlsplit
 from riskmill.core.errors import InputError
 from riskmill.tracking.config import Config
 
+JOB_TAG, PARENT_TAG = "riskmill.job", "mlflow.parentRunId"
+ERASE_PATH = "/riskmill/jobs"
+# The server runs in its data's folder, since MLflow would misread a ? or a % in a longer path.
+DATABASE, ARTIFACTS = Path("mlflow.db"), Path("artifacts")
 _MLFLOW = [sys.executable, "-m", "mlflow"]
 # Unless told not to, MLflow reports usage, fetches a catalogue, loads pickles and starts 14 job runners.
 ENVIRONMENT = {
@@ -31,15 +35,18 @@ def main(config: Config) -> NoReturn:
     if not config.mlflow_url:
         raise InputError("Set RISKMILL_MLFLOW_URL to where MLflow shall listen: http://name:port or unix:/path.")
     os.environ.update(ENVIRONMENT)
-    folder, url = config.folder("mlflow"), urlsplit(config.mlflow_url)
+    url = urlsplit(config.mlflow_url)
     if url.scheme == "unix":
-        listen = ["--uvicorn-opts", shlex.join(["--uds", config.mlflow_url.removeprefix("unix:"), "--no-access-log"])]
+        socket = Path(config.mlflow_url.removeprefix("unix:")).absolute()
+        listen = ["--uvicorn-opts", shlex.join(["--uds", str(socket), "--no-access-log"])]
     else:
         listen = ["--host", config.host, "--port", str(url.port or 80), "--allowed-hosts", url.netloc]
+        listen += ["--uvicorn-opts", "--no-access-log"]
+    os.chdir(config.folder("mlflow"))
     command = [
-        *(*_MLFLOW, "server", "--workers", "1", "--static-prefix", "/mlflow", *listen),
-        *("--backend-store-uri", f"sqlite:///{_up_to_date(folder / 'mlflow.db')}"),
-        *("--artifacts-destination", str(folder / "artifacts")),
+        *(*_MLFLOW, "server", "--app-name", "riskmill", "--workers", "1", "--static-prefix", "/mlflow", *listen),
+        *("--backend-store-uri", f"sqlite:///{_up_to_date(DATABASE)}"),
+        *("--artifacts-destination", ARTIFACTS.resolve().as_uri()),
     ]
     os.nice(10)  # Jobs come first.
     os.execv(sys.executable, command)

@@ -1,5 +1,7 @@
 """Who is alive, and what they are doing."""
 
+from collections.abc import Sequence
+
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
@@ -13,7 +15,7 @@ _ALIVE = processes.c.alive_until > Now()
 class Process(BaseModel):
     """A worker process or a sweeper."""
 
-    name: str = Field(description="Its host and process id.")
+    name: str = Field(description="Its host and process id, and for a worker its number there.")
     role: str
     version: str
     job: str | None = Field(description="The job whose unit it runs.")
@@ -28,11 +30,11 @@ class Overview(BaseModel):
     mlflow_backlog: int = Field(description="Jobs whose latest state has not reached MLflow.")
 
 
-def announce(engine: sa.Engine, name: str, role: str, version: str, seconds: float) -> None:
-    """Say that a process will be alive for `seconds` more."""
+def announce(engine: sa.Engine, names: Sequence[str], role: str, version: str, seconds: float) -> None:
+    """Say that processes will be alive for `seconds` more."""
     fresh = {"role": role, "version": version, "alive_until": Now() + seconds}
     with engine.begin() as connection:
-        statement = insert(connection, processes).values(name=name, **fresh)
+        statement = insert(connection, processes).values([{"name": name, **fresh} for name in names])
         connection.execute(statement.on_conflict_do_update(index_elements=["name"], set_=fresh))
 
 

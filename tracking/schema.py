@@ -39,6 +39,21 @@ def _now_in_postgresql(*_: Any, **__: Any) -> str:
     return "date_part('epoch', clock_timestamp())"
 
 
+class Text(sa.TypeDecorator[str]):
+    """Text from anywhere. PostgreSQL refuses a NUL, and both databases a lone surrogate, so these are replaced."""
+
+    impl = sa.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | None:
+        return value and value.replace("\0", "?").encode(errors="replace").decode()
+
+
+class Id(Text):
+    impl = sa.String(16)  # type: ignore[assignment]
+    cache_ok = True
+
+
 metadata = sa.MetaData()
 
 blobs = sa.Table(
@@ -48,44 +63,46 @@ blobs = sa.Table(
     sa.Column("content", sa.LargeBinary, nullable=False),
 )
 
+# A row is an upload or, with an `upload_id`, another reading of that upload.
 datasets = sa.Table(
     "datasets",
     metadata,
-    sa.Column("id", sa.String(16), primary_key=True),
-    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("id", Id, primary_key=True),
+    sa.Column("name", Text, nullable=False),
     sa.Column("sha256", sa.ForeignKey("blobs.sha256"), nullable=False, index=True),
     sa.Column("reading", sa.JSON, nullable=False),
     sa.Column("created_at", sa.Double, nullable=False),
+    sa.Column("upload_id", sa.ForeignKey("datasets.id"), index=True),
 )
 
 jobs = sa.Table(
     "jobs",
     metadata,
-    sa.Column("id", sa.String(16), primary_key=True),
+    sa.Column("id", Id, primary_key=True),
     sa.Column("dataset_id", sa.ForeignKey("datasets.id"), nullable=False, index=True),
-    sa.Column("name", sa.Text),
+    sa.Column("name", Text),
     sa.Column("size", sa.Integer),
-    sa.Column("idempotency_key", sa.Text, index=True, unique=True),
+    sa.Column("idempotency_key", Text, index=True, unique=True),
     sa.Column("spec", sa.JSON, nullable=False),
     sa.Column("provenance", sa.JSON, nullable=False),
-    sa.Column("version", sa.Text, nullable=False),
+    sa.Column("version", Text, nullable=False),
     sa.Column("state", sa.String(16), nullable=False, index=True),
-    sa.Column("stage", sa.Text, nullable=False),
+    sa.Column("stage", Text, nullable=False),
     sa.Column("progress", sa.Double, nullable=False),
     sa.Column("progress_per_unit", sa.Double, nullable=False),
     sa.Column("preview", sa.JSON(none_as_null=True)),
-    sa.Column("error", sa.Text),
+    sa.Column("error", Text),
     sa.Column("cpu_seconds", sa.Double, nullable=False),
     sa.Column("created_at", sa.Double, nullable=False, index=True),
     sa.Column("started_at", sa.Double),
     sa.Column("touched_at", sa.Double, nullable=False),
     sa.Column("ended_at", sa.Double),
-    sa.Column("mlflow_experiment_id", sa.Text),
-    sa.Column("mlflow_run_id", sa.Text),
+    sa.Column("mlflow_experiment_id", Text),
+    sa.Column("mlflow_run_id", Text),
 )
 
 # Position -1 of each round is its planning step, which inserts the round's units or ends the job.
-# `excused` counts the attempts that were given back because the database could not take their output.
+# `excused` counts the attempts that ended through no fault of the unit: an interruption, or a database away.
 units = sa.Table(
     "units",
     metadata,
@@ -95,7 +112,7 @@ units = sa.Table(
     sa.Column("attempt", sa.Integer, nullable=False, default=0),
     sa.Column("excused", sa.Integer, nullable=False, default=0),
     sa.Column("lease_until", sa.Double, nullable=False, default=0),
-    sa.Column("worker", sa.Text),
+    sa.Column("worker", Text),
     sa.Column("done", sa.Boolean, nullable=False, default=False),
     sa.Column("output", sa.LargeBinary),
     sa.Index("ix_units_open", "job_id", "done"),
@@ -105,7 +122,7 @@ files = sa.Table(
     "files",
     metadata,
     sa.Column("job_id", sa.ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
-    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("name", Text, primary_key=True),
     sa.Column("content", sa.LargeBinary, nullable=False),
 )
 
@@ -113,7 +130,7 @@ files = sa.Table(
 outbox = sa.Table(
     "outbox",
     metadata,
-    sa.Column("job_id", sa.String(16), primary_key=True),
+    sa.Column("job_id", Id, primary_key=True),
     sa.Column("revision", sa.Integer, nullable=False),
     sa.Column("failures", sa.Integer, nullable=False),
     sa.Column("due_at", sa.Double, nullable=False, index=True),
@@ -122,8 +139,8 @@ outbox = sa.Table(
 processes = sa.Table(
     "processes",
     metadata,
-    sa.Column("name", sa.Text, primary_key=True),
-    sa.Column("role", sa.Text, nullable=False),
-    sa.Column("version", sa.Text, nullable=False),
+    sa.Column("name", Text, primary_key=True),
+    sa.Column("role", Text, nullable=False),
+    sa.Column("version", Text, nullable=False),
     sa.Column("alive_until", sa.Double, nullable=False),
 )

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
 from riskmill.core.errors import RiskmillError
-from riskmill.tracking import outbox
+from riskmill.tracking import outbox, space
 from riskmill.tracking.database import insert
 from riskmill.tracking.schema import Now, State, blobs, datasets, files, jobs, units
 
@@ -37,6 +37,12 @@ class DatasetRecord(BaseModel):
     sha256: str
     reading: dict[str, Any]
     created_at: datetime
+    upload_id: str | None
+
+    @property
+    def upload(self) -> str:
+        """The id under which the file was first read."""
+        return self.upload_id or self.id
 
 
 class JobRecord(BaseModel):
@@ -97,6 +103,10 @@ def _delete_jobs(connection: sa.Connection, which: sa.ColumnElement[bool]) -> No
         outbox.note_change(connection, job_id)
 
 
+def _readings_of(upload_id: str) -> sa.ColumnElement[bool]:
+    return sa.or_(datasets.c.id == upload_id, datasets.c.upload_id == upload_id)
+
+
 class Store:
     """The database, for everything but the workers' leases."""
 
@@ -106,6 +116,7 @@ class Store:
     def add_dataset(self, name: str, content: bytes, sha256: str, reading: dict[str, Any]) -> str:
         """Keep a file's original bytes, once however often it is uploaded."""
         dataset_id = secrets.token_hex(6)
+        space.require_room(self.engine, len(content))
         with self.engine.begin() as connection:
             connection.execute(
                 insert(connection, blobs).values(sha256=sha256, content=content).on_conflict_do_nothing()
@@ -113,6 +124,18 @@ class Store:
             connection.execute(
                 datasets.insert().values(id=dataset_id, name=name, sha256=sha256, reading=reading, created_at=Now())
             )
+        return dataset_id
+
+    def add_reading(self, dataset: DatasetRecord, reading: dict[str, Any]) -> str:
+        """Return the id under which a table's upload is read that way, adding it if it is new."""
+        with self.engine.connect() as connection:
+            for known in connection.execute(datasets.select().where(_readings_of(dataset.upload))).all():
+                if known.reading == reading:
+                    return known.id
+        dataset_id = secrets.token_hex(6)
+        same_file = {"name": dataset.name, "sha256": dataset.sha256, "upload_id": dataset.upload}
+        with self.engine.begin() as connection:
+            connection.execute(datasets.insert().values(id=dataset_id, reading=reading, created_at=Now(), **same_file))
         return dataset_id
 
     def dataset(self, dataset_id: str) -> DatasetRecord:
@@ -123,11 +146,12 @@ class Store:
         return self._one(sa.select(blobs.c.content).where(blobs.c.sha256 == sha256), "such file").content
 
     def delete_dataset(self, dataset_id: str) -> None:
-        """Delete a table with its jobs, and its file unless another table was read from it."""
-        sha256 = self.dataset(dataset_id).sha256
-        with self.engine.begin() as connection:
-            _delete_jobs(connection, jobs.c.dataset_id == dataset_id)
-            connection.execute(datasets.delete().where(datasets.c.id == dataset_id))
+        """Delete an upload with all its readings and their jobs, and its file unless that was uploaded again."""
+        dataset = self.dataset(dataset_id)
+        sha256, readings = dataset.sha256, _readings_of(dataset.upload)
+        with space.erasing(self.engine) as connection:
+            _delete_jobs(connection, jobs.c.dataset_id.in_(sa.select(datasets.c.id).where(readings)))
+            connection.execute(datasets.delete().where(readings))
             connection.execute(
                 blobs.delete().where(blobs.c.sha256 == sha256, ~sa.exists().where(datasets.c.sha256 == sha256))
             )
@@ -143,6 +167,7 @@ class Store:
     ) -> str:
         """Accept a job, or return the one that has its key. Once committed it will end, broker or no broker."""
         job_id = secrets.token_hex(6)
+        space.require_room(self.engine, 0)
         given = {"dataset_id": dataset_id, "spec": spec, "provenance": provenance, "version": version, "name": name}
         with self.engine.begin() as connection:
             statement = insert(connection, jobs).values(id=job_id, idempotency_key=key, **given, **_WAITING)
@@ -171,7 +196,7 @@ class Store:
     def delete_job(self, job_id: str) -> None:
         """Delete a job, stopping it if it runs."""
         self.job(job_id)
-        with self.engine.begin() as connection:
+        with space.erasing(self.engine) as connection:
             _delete_jobs(connection, jobs.c.id == job_id)
 
     def job(self, job_id: str) -> JobRecord:

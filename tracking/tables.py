@@ -1,17 +1,27 @@
 """Stored files as tables."""
 
-from functools import lru_cache
+import threading
+from collections.abc import Callable
 
-from riskmill.core.tables import Reading, Table, read
+from cachetools import LRUCache, cached
+
+from riskmill.core.tables import Reading, Table
 from riskmill.tracking.store import Store
 
 
-def load_table(store: Store, dataset_id: str) -> Table:
-    """Read a stored table. The last few are kept, since a table never changes."""
-    record = store.dataset(dataset_id)
-    return _read(store, record.sha256, Reading(**record.reading).model_dump_json())
+class Tables:
+    """Reads stored tables with `read`. The last few are kept, since a table never changes."""
 
+    def __init__(self, store: Store, read: Callable[[bytes, Reading], Table]) -> None:
+        self._store = store
 
-@lru_cache(maxsize=4)
-def _read(store: Store, sha256: str, reading: str) -> Table:
-    return read(store.content(sha256), Reading.model_validate_json(reading))
+        # With a condition, callers that want the same table wait for one reading of it.
+        @cached(LRUCache(4), condition=threading.Condition())
+        def read_once(sha256: str, reading: str) -> Table:
+            return read(store.content(sha256), Reading.model_validate_json(reading))
+
+        self._read_once = read_once
+
+    def load(self, dataset_id: str) -> Table:
+        record = self._store.dataset(dataset_id)
+        return self._read_once(record.sha256, Reading(**record.reading).model_dump_json())

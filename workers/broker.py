@@ -27,11 +27,13 @@ class Broker:
 
     def __init__(self, config: Config) -> None:
         self.app = Celery("riskmill", set_as_current=False)
-        # Messages are acknowledged early and never retried: the leases in SQL cover every loss.
+        # Messages are never retried: the leases in SQL cover every loss. They are acknowledged late only so that
+        # a busy worker holds back none that an idle one could take.
         self.app.conf.update(
             accept_content=["json"],
             broker_connection_max_retries=None,
             broker_connection_retry_on_startup=True,
+            task_acks_late=True,
             task_default_queue=QUEUE,
             task_ignore_result=True,
             task_publish_retry=False,
@@ -45,15 +47,12 @@ class Broker:
                 broker_url=config.broker_url.get_secret_value().partition("?")[0],
                 broker_transport_options={"socket_timeout": 3, "socket_connect_timeout": 3, "max_retries": 1},
                 broker_use_ssl=_tls(config.broker_url.get_secret_value()),
-                worker_disable_prefetch=True,
             )
         else:
-            folder = str(config.folder("queue"))
-            folders = {"data_folder_in": folder, "data_folder_out": folder, "control_folder": folder}
             self.app.conf.update(
                 broker_url="filesystem://localhost//",
                 broker_transport="riskmill.workers.file_transport:Transport",
-                broker_transport_options=folders | {"polling_interval": 0.02},
+                broker_transport_options={"folder": str(config.folder("queue")), "polling_interval": 0.02},
             )
 
     def publish(self, job_id: str, cpu_seconds: float = 0) -> None:

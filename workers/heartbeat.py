@@ -1,34 +1,33 @@
-"""A thread that tells the database that this process is alive, and keeps its lease."""
+"""Threads that tell the database that this process is alive, and that keep it writable."""
 
 import logging
 import os
 import socket
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NoReturn
 
-from riskmill.tracking import presence
-from riskmill.tracking.leases import Claim, Leases
+from riskmill.tracking import health, presence
+from riskmill.tracking.leases import Leases
 
 log = logging.getLogger(__name__)
 
 
-class Heartbeat:
-    """Set `claim` while a unit runs. The numerical kernels release the GIL, so the beat goes on meanwhile."""
+def process_name() -> str:
+    return f"{socket.gethostname()}:{os.getpid()}"
 
-    def __init__(self, leases: Leases, role: str) -> None:
-        self.leases, self.role, self.name = leases, role, f"{socket.gethostname()}:{os.getpid()}"
-        self.claim: Claim | None = None
 
-    def start(self) -> None:
-        arguments = [self.beat, "The heartbeat", self.leases.seconds / 5]
-        threading.Thread(target=repeat, args=arguments, daemon=True).start()
+def start(leases: Leases, role: str, names: Sequence[str]) -> None:
+    """Announce the `names` from now on, and watch for a frozen writer."""
+    beat = partial(presence.announce, leases.engine, names, role, leases.version, leases.seconds)
+    in_background(beat, "The heartbeat", leases.seconds / 5)
+    in_background(partial(health.wake_frozen_writer, leases.engine), "Watching the store's lock", 2)
 
-    def beat(self) -> None:
-        if claim := self.claim:
-            self.leases.renew(claim)
-        presence.announce(self.leases.engine, self.name, self.role, self.leases.version, self.leases.seconds)
+
+def in_background(step: Callable[[], None], name: str, pause: float) -> None:
+    threading.Thread(target=repeat, args=[step, name, pause], daemon=True).start()
 
 
 def repeat(step: Callable[[], None], name: str, pause: float) -> NoReturn:

@@ -1,8 +1,10 @@
-"""A Celery worker with its pool of processes."""
+"""A Celery worker: one thread for each unit that it runs at a time, and a child process for each thread."""
 
 import logging
+import os
 import socket
-from functools import cache
+from collections.abc import Callable
+from queue import LifoQueue
 
 from celery import signals
 from sqlalchemy.exc import DBAPIError
@@ -11,41 +13,44 @@ from riskmill.core import methods
 from riskmill.core.version import code_version
 from riskmill.tracking import database
 from riskmill.tracking.config import Config
-from riskmill.tracking.leases import Leases
+from riskmill.tracking.leases import Claim, Leases
+from riskmill.workers import child, heartbeat, steps
 from riskmill.workers.broker import TASK, Broker
-from riskmill.workers.worker import Worker
+from riskmill.workers.worker import Compute, Worker
 
 log = logging.getLogger(__name__)
 
 
 def main(config: Config, processes: int) -> None:
-    """Work until stopped."""
-    broker, version = Broker(config), code_version()
-    methods.every()  # Loaded before the fork, so that the processes share it.
-
-    @cache
-    def worker() -> Worker:
-        """Made after the fork: processes must not share a connection."""
-        made = Worker(Leases(database.connect(config.database), version, config.lease_seconds), broker.publish)
-        made.heartbeat.start()
-        return made
-
-    @signals.worker_process_init.connect
-    def begin(**_: object) -> None:
-        worker()
+    """Work until stopped. A stop gives the running units back at once."""
+    child.preload([steps.__name__, *methods.REGISTRY.values()])
+    broker = Broker(config)
+    leases = Leases(database.connect(config.database), code_version(), config.lease_seconds)
+    names = [f"{heartbeat.process_name()}/{number}" for number in range(1, processes + 1)]
+    workers = [Worker(name, leases, _in_a_child(config), broker.publish) for name in names]
+    idle: LifoQueue[Worker] = LifoQueue()
+    for worker in workers:
+        idle.put(worker)
 
     @broker.app.task(name=TASK)
     def work(job_id: str) -> None:
+        worker = idle.get()
         try:
-            worker().work(job_id)
+            worker.work(job_id)
         except DBAPIError as error:
             log.warning("job %s: the database is away; the sweeper will publish it again: %s", job_id, error.orig)
+        finally:
+            idle.put(worker)
 
-    # On files, a pool would reserve messages that an urgent one could then not overtake.
-    pool = "solo" if processes == 1 and not config.broker_url else "prefork"
+    @signals.worker_shutting_down.connect
+    def stop(**_: object) -> None:
+        for worker in workers:
+            worker.stopping.set()
+
+    heartbeat.start(leases, "worker", names)
     node = broker.app.Worker(
         hostname=f"riskmill@{socket.gethostname()}",
-        pool=pool,
+        pool="threads",
         concurrency=processes,
         quiet=True,
         without_gossip=True,
@@ -54,3 +59,13 @@ def main(config: Config, processes: int) -> None:
     )
     node.start()
     raise SystemExit(node.exitcode)
+
+
+def _in_a_child(config: Config) -> Compute:
+    own, location = child.Child(), config.database
+    own.call(os.getpid)  # Started now, so that the first job need not wait for it.
+
+    def compute(claim: Claim, watch: Callable[[], None]) -> tuple[steps.Step, float]:
+        return own.call(steps.take, location, claim, watch=watch)
+
+    return compute

@@ -1,10 +1,12 @@
-"""A job's plan, rebuilt in this process from the outputs stored so far."""
+"""Jobs' plans, rebuilt in this process from the outputs stored so far."""
 
 from collections.abc import Callable
 
 from riskmill.core.jobs import Job
 from riskmill.core.outcome import Outcome
 from riskmill.core.plans import Round, unpack
+
+MOST_KEPT, MOST_MEGABYTES = 8, 1_000
 
 
 class Replay:
@@ -15,7 +17,7 @@ class Replay:
         self._reached, self._current = 0, self._send(None)
 
     def at(self, round_: int) -> Round | Outcome:
-        """Return the round of that number, or the outcome if the plan ends there."""
+        """Return the round of that number, or the outcome if the plan ends there. It never goes back."""
         while self._reached < round_:
             self._current = self._send([unpack(output) for output in self._outputs(self._reached)])
             self._reached += 1
@@ -26,3 +28,27 @@ class Replay:
             return self._plan.send(outputs)
         except StopIteration as end:
             return end.value
+
+
+class Replays:
+    """Keeps the replays of the latest jobs, as far as they fit in memory. `start` makes one for a job's id."""
+
+    def __init__(self, start: Callable[[str], Replay]) -> None:
+        self._start = start
+        self._kept: dict[str, Replay] = {}
+
+    def of(self, job_id: str) -> Replay:
+        replay = self._kept.pop(job_id, None) or self._start(job_id)
+        self._kept[job_id] = replay
+        while self._too_many():
+            self.forget(next(iter(self._kept)))
+        return replay
+
+    def forget(self, job_id: str) -> None:
+        self._kept.pop(job_id, None)
+
+    def _too_many(self) -> bool:
+        if len(self._kept) <= 1:
+            return False
+        megabytes = sum(replay.megabytes for replay in self._kept.values())
+        return len(self._kept) > MOST_KEPT or megabytes > MOST_MEGABYTES

@@ -1,4 +1,4 @@
-"""The sweeper: republishes overdue work, and feeds MLflow from the outbox."""
+"""The sweeper: republishes overdue work, tidies the store, and feeds MLflow from the outbox."""
 
 import logging
 import os
@@ -7,22 +7,26 @@ import threading
 from functools import partial
 from typing import NoReturn
 
+import sqlalchemy as sa
+
 from riskmill.core.version import code_version
-from riskmill.tracking import database, outbox, presence
+from riskmill.tracking import clock, database, outbox, presence, space
 from riskmill.tracking.config import Config
 from riskmill.tracking.leases import Leases
 from riskmill.tracking.mirror import Mirror
 from riskmill.tracking.store import Store
+from riskmill.workers import heartbeat
 from riskmill.workers.broker import Broker
-from riskmill.workers.heartbeat import Heartbeat, repeat
+from riskmill.workers.heartbeat import repeat
 
-QUIET_SECONDS = 2
+QUIET_SECONDS, TIDY_SECONDS = 2, 10
 
 log = logging.getLogger(__name__)
 
 
 def sweep(leases: Leases, broker: Broker) -> None:
     """Publish quiet jobs again if there are fewer messages than waiting jobs. A mere backlog adds none."""
+    clock.pull_in_deadlines(leases.engine, leases.seconds)
     for job_id in leases.restart_other_versions():
         log.info("job %s: starting again under version %s", job_id, leases.version)
     waiting = leases.waiting(QUIET_SECONDS)
@@ -36,13 +40,18 @@ def sweep(leases: Leases, broker: Broker) -> None:
 def main(config: Config) -> NoReturn:
     """Sweep until stopped. MLflow has a thread of its own, so that it can delay nothing."""
     engine = database.connect(config.database)
-    database.migrate(engine)
+    database.prepare(engine)
     leases = Leases(engine, code_version(), config.lease_seconds)
-    presence.forget_the_dead(engine)
-    Heartbeat(leases, "sweeper").start()
+    heartbeat.start(leases, "sweeper", [heartbeat.process_name()])
+    heartbeat.in_background(partial(_tidy, engine), "Tidying the store", TIDY_SECONDS)
     if config.mlflow_url:
         threading.Thread(target=_mirror, args=[config, Store(engine)], daemon=True).start()
     repeat(partial(sweep, leases, Broker(config)), "The sweep", 1)
+
+
+def _tidy(engine: sa.Engine) -> None:
+    space.tidy(engine)
+    presence.forget_the_dead(engine)
 
 
 def _mirror(config: Config, store: Store) -> NoReturn:

@@ -1,106 +1,121 @@
-"""What a worker process does with a message."""
+"""What a worker does with a message: it takes turns on jobs, and holds their leases while a child computes."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 
 from sqlalchemy.exc import DBAPIError
 
-from riskmill.core.errors import reason_for
-from riskmill.core.jobs import Job, JobSpec
-from riskmill.core.plans import Round, one_blas_thread, pack
 from riskmill.tracking.leases import Claim, LeaseLost, Leases
 from riskmill.tracking.presence import count_alive
-from riskmill.tracking.store import NotFound, Store
-from riskmill.tracking.tables import load_table
-from riskmill.workers.heartbeat import Heartbeat
-from riskmill.workers.replay import Replay
+from riskmill.workers.broker import SMALL_JOB_SECONDS
+from riskmill.workers.child import ChildLost
+from riskmill.workers.steps import Ending, Failure, Hindered, Opening, Output, Step
 
-KEPT_REPLAYS, KEPT_MEGABYTES = 8, 1_000
+Compute = Callable[[Claim, Callable[[], None]], tuple[Step, float]]
+"""Carries out a claim, calling the given watch meanwhile. Returns what came of it and its CPU time."""
+
+HEAD_START_SECONDS = 1
+"""How long small jobs may go ahead before the others get as much time."""
 
 log = logging.getLogger(__name__)
 
 
 class Worker:
-    """Runs units and advances jobs. `publish` takes a job's id and its CPU time so far."""
+    """Runs one unit at a time. `publish` takes a job's id and its CPU time so far."""
 
-    def __init__(self, leases: Leases, publish: Callable[[str, float], None]) -> None:
-        self.leases, self.store, self.publish = leases, Store(leases.engine), publish
-        self.heartbeat = Heartbeat(leases, "worker")
-        self._replays: dict[str, Replay] = {}
+    def __init__(self, name: str, leases: Leases, compute: Compute, publish: Callable[[str, float], None]) -> None:
+        self.name, self.leases, self.compute, self.publish = name, leases, compute, publish
+        self.stopping = threading.Event()
+        self._owed_seconds = 0.0
 
     def work(self, job_id: str) -> None:
-        """Run one of the job's units, and the planning step before or after it."""
-        had_turn = False
-        while claim := self.leases.claim(job_id, self.heartbeat.name):
+        """Take a turn on a job. Small jobs go first in the queue, so the time that they take is made up to the rest."""
+        started = time.monotonic()
+        claim = self._take_turn(job_id)
+        if claim and claim.job_cpu_seconds < SMALL_JOB_SECONDS:
+            self._owed_seconds += time.monotonic() - started
+        while self._owed_seconds > HEAD_START_SECONDS:
+            started = time.monotonic()
+            overtaken = self.leases.most_overtaken(SMALL_JOB_SECONDS)
+            if overtaken and self._take_turn(overtaken):
+                self._owed_seconds -= time.monotonic() - started
+            else:
+                self._owed_seconds = 0
+
+    def _take_turn(self, job_id: str) -> Claim | None:
+        """Run one unit, and the planning step before or after it. Return the last claim, if there was any."""
+        last, ran_unit = None, False
+        while not self.stopping.is_set() and (claim := self.leases.claim(job_id, self.name)):
+            last = claim
             if claim.others_ready:
                 self.publish(job_id, claim.job_cpu_seconds)
-            ready = self._attempt(claim)
-            if claim.planning and ready:
-                # Wake as many workers as there is work for. This one goes on unless it has had its turn.
-                for _ in range(max(1, min(ready, count_alive(self.leases.engine))) - (not had_turn)):
-                    self.publish(job_id, claim.job_cpu_seconds)
-            if not ready or (claim.planning and had_turn):
-                return
-            had_turn = had_turn or not claim.planning
+            made_ready = self._attempt(claim)
+            if not made_ready:
+                break
+            if not claim.planning:
+                ran_unit = True
+                continue
+            self._wake_workers(claim, made_ready, joining=not ran_unit)
+            if ran_unit:
+                break
+        return last
+
+    def _wake_workers(self, claim: Claim, units: int, joining: bool) -> None:
+        """Publish a message for each worker that a new round can use, this one aside if it is `joining` in."""
+        alive = max(1, count_alive(self.leases.engine))
+        wanted = min(units, alive)
+        for _ in range(wanted - 1 if joining else wanted):
+            self.publish(claim.job_id, claim.job_cpu_seconds)
 
     def _attempt(self, claim: Claim) -> int:
         """Carry out a claim, and return how many units that made ready."""
-        self.heartbeat.claim = claim
         try:
-            with one_blas_thread():
-                return self._execute(claim)
-        except (LeaseLost, NotFound):
+            step, cpu_seconds = self.compute(claim, self._watch(claim))
+            return self._hand_in(claim, step, cpu_seconds)
+        except LeaseLost:
             log.info("job %s: it has ended, or another worker took the unit over", claim.job_id)
-        except DBAPIError as error:
-            log.warning(
-                "job %s: the database is away or full; the unit will be run again: %s", claim.job_id, error.orig
-            )
-            with suppress(DBAPIError):
-                self.leases.give_back(claim)
-        except Exception as error:
-            log.exception("job %s failed", claim.job_id)
-            with suppress(LeaseLost):
-                self.leases.fail(claim, reason_for(error))
-        finally:
-            self.heartbeat.claim = None
-        self._replays.pop(claim.job_id, None)
+        except ChildLost as loss:
+            # A signal to the whole group may end the child a moment before this process hears of it.
+            interrupted = loss.interrupted or self.stopping.wait(0.5)
+            log.info("job %s: its unit %s", claim.job_id, "was interrupted" if interrupted else "crashed")
+            self.leases.give_back(claim, excused=interrupted, pause=0)
+            self.publish(claim.job_id, claim.job_cpu_seconds)
+        except (DBAPIError, Hindered) as error:
+            cause = getattr(error, "orig", error)
+            log.warning("job %s: the database is away or full; the unit will be run again: %s", claim.job_id, cause)
+            self.leases.give_back(claim, excused=True, pause=self.leases.seconds)
         return 0
 
-    def _execute(self, claim: Claim) -> int:
-        started = time.process_time()
-        current = self._replay(claim.job_id).at(claim.round)
-        if not isinstance(current, Round):
-            self.leases.succeed(claim, current.files(), time.process_time() - started)
-            del self._replays[claim.job_id]
-            log.info("job %s succeeded", claim.job_id)
-            return 0
-        if not claim.planning:
-            output = pack(current.units[claim.position]())
-            return self.leases.complete(claim, output, time.process_time() - started)
-        self.leases.open_round(
-            claim,
-            len(current.units),
-            time.process_time() - started,
-            stage=current.stage,
-            progress=current.start,
-            progress_per_unit=(current.end - current.start) / len(current.units),
-            preview=current.preview and current.preview.model_dump(),
-        )
-        log.info("job %s: round %s has %s units", claim.job_id, claim.round, len(current.units))
-        return len(current.units)
+    def _watch(self, claim: Claim) -> Callable[[], None]:
+        """Return a check that renews the lease, and raises once the unit should be given up."""
+        interval, renewed = min(1, self.leases.seconds / 4), time.monotonic()
 
-    def _replay(self, job_id: str) -> Replay:
-        replay = self._replays.pop(job_id, None)
-        if replay is None:
-            record = self.store.job(job_id)
-            job = Job(load_table(self.store, record.dataset), JobSpec(**record.spec))
-            replay = Replay(job, partial(self.leases.outputs, job_id))
-        self._replays[job_id] = replay
-        while len(self._replays) > 1 and (
-            len(self._replays) > KEPT_REPLAYS or sum(each.megabytes for each in self._replays.values()) > KEPT_MEGABYTES
-        ):
-            del self._replays[next(iter(self._replays))]
-        return replay
+        def check() -> None:
+            nonlocal renewed
+            if self.stopping.is_set():
+                raise ChildLost(interrupted=True)
+            if time.monotonic() - renewed > interval:
+                with suppress(DBAPIError):  # It may be back by the time that the unit is done.
+                    self.leases.renew(claim)
+                renewed = time.monotonic()
+
+        return check
+
+    def _hand_in(self, claim: Claim, step: Step, cpu_seconds: float) -> int:
+        match step:
+            case Output(content):
+                return int(self.leases.complete(claim, content, cpu_seconds))
+            case Opening(units, status):
+                self.leases.open_round(claim, units, cpu_seconds, **status)
+                log.info("job %s: round %s has %s units", claim.job_id, claim.round, units)
+                return units
+            case Ending(files):
+                self.leases.succeed(claim, files, cpu_seconds)
+                log.info("job %s succeeded", claim.job_id)
+            case Failure(reason, trace):
+                self.leases.fail(claim, reason)
+                log.error("job %s failed\n%s", claim.job_id, trace)
+        return 0

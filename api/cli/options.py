@@ -1,6 +1,5 @@
 """The options that describe a job, shared by `run` and `submit`."""
 
-import json
 from collections.abc import Callable, Sequence
 from functools import reduce
 from pathlib import Path
@@ -71,10 +70,10 @@ def job_fields(method: str, options: dict[str, Any]) -> dict[str, Any]:
 
 def _params(method: str, texts: dict[str, str]) -> dict[str, Any]:
     """Read each value as JSON or a word or, for a setting that takes one, as the name of a file."""
-    from riskmill.api.settings_text import describe
+    from riskmill.api.settings_text import describe, json_or_text
     from riskmill.core import methods
 
-    params = {name: _value(text) for name, text in texts.items()}
+    params = {name: json_or_text(text) for name, text in texts.items()}
     for setting in describe(methods.find(method).settings):
         if setting.takes_file and isinstance(path := params.get(setting.name), str) and "\n" not in path:
             if not Path(path).is_file():
@@ -89,10 +88,3 @@ def pairs(texts: Sequence[str], option: str) -> dict[str, str]:
         if "=" not in text:
             raise InputError(f"{option} takes KEY=VALUE, but got '{text}'.")
     return dict(text.split("=", 1) for text in texts)
-
-
-def _value(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except ValueError:
-        return text

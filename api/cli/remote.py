@@ -7,7 +7,7 @@ import click
 
 from riskmill.api.cli.options import FILE, JobCommand, job_fields, job_options, json_option, out_option, with_options
 from riskmill.api.cli.tables import reading_of, reading_options
-from riskmill.core.errors import RiskmillError
+from riskmill.core.errors import InputError, RiskmillError
 
 if TYPE_CHECKING:
     from riskmill.api.client import Client
@@ -71,7 +71,12 @@ def submit(method: str, file: Path, name: str | None, **options: Any) -> None:
     """Run a job on the service."""
     client, fields = _client(), job_fields(method, options)
     dataset = client.upload(file, **reading_of(options).model_dump(exclude_defaults=True))
-    _follow(client, client.submit(method, dataset["id"], name=name, **fields), options)
+    try:
+        job = client.submit(method, dataset["id"], name=name, **fields)
+    except InputError:
+        client.delete_table(dataset["id"])  # Without a job, nothing would lead to it again.
+        raise
+    _follow(client, job, options)
 
 
 @click.group(invoke_without_command=True)

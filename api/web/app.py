@@ -2,6 +2,8 @@
 
 import hashlib
 import logging
+import sys
+import threading
 from importlib import import_module
 from importlib.metadata import version
 from urllib.parse import urlsplit
@@ -11,9 +13,10 @@ from flask import Flask, Response
 from flask_bootstrap import Bootstrap5
 from flask_openapi import OpenAPI
 
-from riskmill.api import settings_text
+from riskmill.api import apart, settings_text
 from riskmill.api.service import Service
 from riskmill.api.web import auth, limits, mlflow_proxy, problems
+from riskmill.api.web.lanes import Lanes
 from riskmill.api.web.pages import pages
 from riskmill.api.web.replies import api
 from riskmill.api.web.throttle import Throttle
@@ -23,6 +26,8 @@ from riskmill.tracking import database
 from riskmill.tracking.config import Config
 from riskmill.tracking.store import Store
 from riskmill.workers.broker import Broker
+
+THREADS_FOR_PAGES = 24
 
 
 def create_app(config: Config) -> Flask:
@@ -58,7 +63,7 @@ def create_app(config: Config) -> Flask:
         WTF_CSRF_TIME_LIMIT=None,
     )
     engine = database.connect(config.database)
-    database.migrate(engine)
+    database.prepare(engine)
     app.extensions["riskmill"] = Service(Store(engine), Broker(config), config)
     app.add_template_filter(html.cell)
     app.add_template_filter(settings_text.typed)
@@ -72,6 +77,7 @@ def create_app(config: Config) -> Flask:
     for blueprint in (auth.blueprint, pages, mlflow_proxy.blueprint):
         app.register_blueprint(blueprint)
     app.add_url_rule("/openapi.json", "openapi_document", lambda: app.api_doc)
+    Lanes(app)
     app.before_request(limits.check_json)
     app.after_request(_guard_browser)
     return app
@@ -87,6 +93,15 @@ def _guard_browser(response: Response) -> Response:
 def serve(config: Config) -> None:
     """Serve until stopped."""
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    sys.setswitchinterval(0.001)  # A page needs many short turns, and gets them sooner beside a busy thread.
+    app = create_app(config)
+    threading.Thread(target=apart.start, daemon=True).start()
     waitress.serve(
-        create_app(config), host=config.host, port=config.port, threads=12, ident="riskmill", connection_limit=500
+        app,
+        host=config.host,
+        port=config.port,
+        ident="riskmill",
+        threads=app.extensions["lanes"].threads + THREADS_FOR_PAGES,
+        connection_limit=500,
+        recv_bytes=2**18,
     )

@@ -4,22 +4,39 @@ import re
 
 import numpy as np
 from flask import request
+from werkzeug.datastructures import FileStorage
 from werkzeug.exceptions import RequestEntityTooLarge
 
 from riskmill.core.errors import InputError
+from riskmill.core.tables import Reading, admit
 
 MOST_JSON_BYTES, MOST_JSON_DEPTH = 16 * 2**20, 32
 _NOT_BRACKETS = re.compile(rb'"(?:[^"\\]|\\.)*+"?|[^"\[\]{}]++')
 
 
 def check_json() -> None:
-    """Refuse JSON that is too long or nested too deeply."""
-    if not request.is_json or request.blueprint != "api":
+    """Refuse JSON that is too long or nested too deeply, as the body or as a field of a form."""
+    if request.blueprint != "api":
         return
-    request.max_content_length = MOST_JSON_BYTES
-    if len(body := request.get_data()) >= MOST_JSON_BYTES:
-        raise RequestEntityTooLarge
-    if body.count(b"[") + body.count(b"{") > MOST_JSON_DEPTH:
-        brackets = np.frombuffer(_NOT_BRACKETS.sub(b"", body), np.uint8)
-        if np.where(np.isin(brackets, list(b"[{")), 1, -1).cumsum().max(initial=0) > MOST_JSON_DEPTH:
-            raise InputError(f"The JSON is nested more than {MOST_JSON_DEPTH} deep. Flatten it.")
+    if request.is_json:
+        request.max_content_length = MOST_JSON_BYTES
+        if len(body := request.get_data()) >= MOST_JSON_BYTES:
+            raise RequestEntityTooLarge
+        _check_depth(body)
+    for name, value in request.form.items(multi=True):
+        _check_depth(value.encode(), name)
+
+
+def _check_depth(text: bytes, field: str | None = None) -> None:
+    if text.count(b"[") + text.count(b"{") <= MOST_JSON_DEPTH:
+        return
+    brackets = np.frombuffer(_NOT_BRACKETS.sub(b"", text), np.uint8)
+    depths = np.where(np.isin(brackets, list(b"[{")), 1, -1).cumsum()
+    if depths.max(initial=0) > MOST_JSON_DEPTH:
+        raise InputError(f"The JSON is nested more than {MOST_JSON_DEPTH} deep. Flatten it.", field)
+
+
+def content_of(file: FileStorage, reading: Reading | None = None) -> bytes:
+    """Return an uploaded table's bytes. One that is past a limit is refused without being loaded."""
+    admit(file.stream, reading)
+    return file.read()

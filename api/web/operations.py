@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from riskmill.api.web.context import service
 from riskmill.api.web.replies import V1, api, as_json, file_of
+from riskmill.tracking import health as store_health
 from riskmill.tracking import presence
 
 
@@ -16,8 +17,8 @@ class Health(BaseModel):
 
 @api.get("/healthz", responses={200: Health}, security=[{}])
 def health() -> Response:
-    """Answer once jobs are accepted"""
-    service().store.jobs(limit=1)
+    """Answer 200 while tables and jobs are accepted, and else 503"""
+    store_health.check(service().store.engine)
     return as_json(Health())
 
 

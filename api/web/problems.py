@@ -3,15 +3,17 @@
 import errno
 import json
 import logging
+import sqlite3
 from http import HTTPStatus
 
 from flask import Flask, Response, make_response, render_template, request
 from pydantic import BaseModel, Field, ValidationError
-from sqlalchemy.exc import IntegrityError, OperationalError, TimeoutError
+from sqlalchemy import exc
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge, SecurityError
 
 from riskmill.api.service import NoResult, QueueFull
 from riskmill.core.errors import InputError, invalid
+from riskmill.tracking import health
 from riskmill.tracking.store import NotFound
 
 log = logging.getLogger(__name__)
@@ -62,7 +64,7 @@ def _unavailable(error: Exception) -> Response:
     if isinstance(error, OSError) and error.errno not in (errno.ENOSPC, errno.EDQUOT):
         raise error
     log.warning("A request could not be served: %s", getattr(error, "orig", error))
-    return _retry(503, "The database is unreachable or the disk is full. Nothing was changed; try again later.")
+    return _retry(503, f"{health.obstacle(error)} Nothing was changed.")
 
 
 def _retry(status: int, detail: str) -> Response:
@@ -75,8 +77,8 @@ def register(app: Flask) -> None:
     app.register_error_handler(InputError, _input_error)
     app.register_error_handler(NotFound, lambda error: respond(404, str(error)))
     app.register_error_handler(NoResult, lambda error: respond(409, str(error)))
-    app.register_error_handler(IntegrityError, lambda _: respond(409, "The table was changed meanwhile. Try again."))
+    app.register_error_handler(exc.IntegrityError, lambda _: respond(409, "The table has just changed. Try again."))
     app.register_error_handler(QueueFull, lambda error: _retry(429, str(error)))
     app.register_error_handler(HTTPException, _http_error)
-    for kind in (OperationalError, TimeoutError, OSError):
+    for kind in (exc.OperationalError, exc.InternalError, exc.TimeoutError, sqlite3.OperationalError, OSError):
         app.register_error_handler(kind, _unavailable)

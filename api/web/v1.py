@@ -2,19 +2,20 @@
 
 from urllib.parse import quote
 
-import pandas as pd
 from flask import Response
 
+from riskmill.api import apart
 from riskmill.api.web import schemas
 from riskmill.api.web.context import service
+from riskmill.api.web.limits import content_of
 from riskmill.api.web.replies import V1, api, as_json, download, file_of
 from riskmill.api.web.schemas import ById, ModelChoice
 from riskmill.core.errors import unknown
 from riskmill.core.jobs import JobSpec
-from riskmill.core.model import Model
+from riskmill.core.model import Model, Prediction
 from riskmill.core.report import charts, html, spreadsheets
 from riskmill.core.result import Result
-from riskmill.core.tables import Reading, Table, read
+from riskmill.core.tables import Reading, Table
 from riskmill.tracking.store import JobRecord, NotFound
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
@@ -36,16 +37,20 @@ def _named(job_id: str, name: str) -> str:
 
 def _scored(model: Model, form: schemas.Upload) -> Response:
     """Answer with a file's rows and their results. Notices go in headers, since CSV has no room for them."""
-    table = read(form.file.read(), form.reading)
-    response = download(spreadsheets.csv_file(model.annotate(table)), "text/csv", "predictions.csv")
-    response.headers.extend(("Riskmill-Notice", quote(note[:500])) for note in model.drift(table.frame) + table.notes)
+    scored, notices = apart.score_file(model, content_of(form.file, form.reading), form.reading)
+    response = download(scored, "text/csv", "predictions.csv")
+    response.headers.extend(("Riskmill-Notice", quote(notice[:500])) for notice in notices)
     return response
+
+
+def _predictions_as_json(predictions: list[Prediction], notices: list[str]) -> str:
+    return schemas.Predictions(predictions=predictions, notices=notices).model_dump_json(exclude_none=True)
 
 
 @api.post(f"{V1}/datasets", responses={201: schemas.Dataset})
 def upload(form: schemas.Upload) -> Response:
     """Upload a table"""
-    return _dataset(*service().upload(form.file.filename or "", form.file.read(), form.reading), 201)
+    return _dataset(*service().upload(form.file.filename or "", content_of(form.file, form.reading), form.reading), 201)
 
 
 @api.get(f"{V1}/datasets/<id>", responses={200: schemas.Dataset})
@@ -56,14 +61,14 @@ def dataset(path: ById) -> Response:
 
 @api.delete(f"{V1}/datasets/<id>", responses={204: None})
 def delete_dataset(path: ById) -> Response:
-    """Delete a table, its jobs and their MLflow runs"""
+    """Delete an upload with all its readings, their jobs and their MLflow runs"""
     service().store.delete_dataset(path.id)
     return Response(status=204)
 
 
 @api.post(f"{V1}/datasets/<id>/reread", responses={201: schemas.Dataset})
 def reread(path: ById, body: Reading) -> Response:
-    """Read an uploaded file with corrections, as a new table"""
+    """Read an uploaded file with corrections; that reading has an id of its own"""
     return _dataset(*service().reread(path.id, body), 201)
 
 
@@ -157,17 +162,14 @@ def chart(path: schemas.ByChart) -> Response:
 @api.get(f"{V1}/jobs/<id>/predictions.csv", responses=file_of("text/csv"))
 def predictions(path: ById, query: ModelChoice) -> Response:
     """Get every row of the job's table with its results"""
-    scored = _model(path, query).annotate(service().table(service().store.job(path.id).dataset))
-    return download(spreadsheets.csv_file(scored), "text/csv", _named(path.id, "predictions.csv"))
+    scored = apart.score_table(_model(path, query), service().table(service().store.job(path.id).dataset))
+    return download(scored, "text/csv", _named(path.id, "predictions.csv"))
 
 
 @api.post(f"{V1}/jobs/<id>/predict", responses={200: schemas.Predictions})
 def predict(path: ById, query: ModelChoice, body: schemas.Rows) -> Response:
     """Score new rows"""
-    chosen, frame = _model(path, query), pd.DataFrame(body.rows, index=range(1, len(body.rows) + 1))
-    return as_json(
-        schemas.Predictions(predictions=chosen.explain(frame), notices=chosen.drift(frame)), exclude_none=True
-    )
+    return Response(apart.explain(_model(path, query), body.rows, _predictions_as_json), mimetype="application/json")
 
 
 @api.post(f"{V1}/jobs/<id>/score", responses=file_of("text/csv"))

@@ -5,6 +5,7 @@ At each release, run `PYTHONPATH=tests python tests/releases/record.py tests/rel
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -13,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from servers import RISKMILL, Stack
+from servers import RISKMILL, Stack, eventually
 
 QUICK = {"effort": 0.2, "n_rules": [3, 5]}
 ORDERED = ["depth", "load", "wear"]
@@ -84,6 +85,8 @@ def record(folder):
         slow = {"target": "loss", "indicators": ORDERED, "params": {"effort": 2}, "validation": {"folds": 2}}
         ids["cancelled"] = client.cancel(client.submit("brb", second_upload, **slow)["id"])["id"]
         ids["unfinished"] = client.submit("brb", second_upload, **slow)["id"]
+        eventually(lambda: client.job(ids["unfinished"])["progress"])
+        os.killpg(stack.part("worker").pid, signal.SIGKILL)
         files["jobs.json"] = json.dumps({name: client.job(job_id) for name, job_id in ids.items()}).encode()
     subprocess.run([*RISKMILL, "backup", folder / "backup.db", f"--data-dir={folder}/data"], check=True)
     stored = [folder / "backup.db", *folder.glob("data/riskmill.db*")]

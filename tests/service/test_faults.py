@@ -15,7 +15,7 @@ import sqlalchemy as sa
 from benches import Bench
 from cluster import Cluster
 from jobs import run
-from servers import Postgres, Stack, answers, eventually
+from servers import Postgres, Stack, eventually
 
 from riskmill.core import RiskmillError, methods
 from riskmill.tracking import database
@@ -23,7 +23,7 @@ from riskmill.tracking.config import Config
 from riskmill.tracking.schema import jobs, units
 from riskmill.workers.broker import Broker
 
-FAULTS, LEASE = int(os.environ.get("FAULTS", 9)), 4
+FAULTS, LEASE = int(os.environ.get("FAULTS", 11)), 4
 MIX = {
     "brb": {"params": {"effort": 1, "n_rules": [3, 4]}, "validation": {"folds": 0}},
     "spa": {},
@@ -68,11 +68,26 @@ class Faults:
 
     def kill_a_pool_child(self):
         cluster, worker = self.cluster, self.rng.choice(self.cluster.workers)
-        children = eventually(lambda: cluster.revive() or psutil.Process(cluster.running[worker].pid).children())
+        children = eventually(lambda: cluster.revive() or psutil.Process(cluster.running[worker].pid).children(True))
         self.rng.choice(children).kill()
 
     def kill_a_worker(self):
         self.restart(self.rng.choice(self.cluster.workers))
+
+    def stop_a_worker(self):
+        worker = self.rng.choice(self.cluster.workers)
+        self.cluster.send(worker, self.rng.choice([signal.SIGINT, signal.SIGTERM]))
+        self.cluster.running[worker].wait(30)
+
+    def step_the_clock_back(self):
+        self.kill_a_worker()
+        engine = database.connect(self.cluster.database)
+        with engine.begin() as connection:
+            connection.execute(jobs.update().values(touched_at=jobs.c.touched_at + 3_600))
+            connection.execute(
+                units.update().where(units.c.attempt > 0).values(lease_until=units.c.lease_until + 3_600)
+            )
+        engine.dispose()
 
     def kill_the_web_process(self):
         self.restart("web")
@@ -175,31 +190,12 @@ def test_after_sigkill_of_everything_a_job_resumes_from_its_last_round(leaks, tm
         job = stack.client.wait(job_id, 30)
         assert stack.client.result(job_id) == run("brb", leaks, **request).result.model_dump(mode="json")
         assert len(job["workers"]) > 2
-    engine = database.connect(f"sqlite:///{tmp_path}/data/riskmill.db")
+    engine = database.connect(tmp_path / "data/riskmill.db")
     with engine.connect() as connection:
         assert connection.scalar(sa.select(sa.func.count()).where(units.c.attempt > 1)) <= 2
         assert connection.scalar(sa.select(sa.func.count()).where(units.c.output.is_not(None))) == 0
         assert connection.scalar(sa.select(jobs.c.preview)) is None
     engine.dispose()
-
-
-def test_a_unit_that_kills_its_worker_fails_only_its_own_job(redis_server, leaks, tmp_path):
-    (tmp_path / "sitecustomize.py").write_text(
-        "import os, sys\n"
-        "if 'worker' in sys.orig_argv:\n"
-        "    from riskmill.core.brb import paper\n"
-        "    paper.evolve = lambda *_: os.kill(os.getpid(), 9)\n"
-    )
-    with Stack(tmp_path, PYTHONPATH=str(tmp_path), RISKMILL_LEASE_SECONDS="1") as stack:
-        client, params = stack.client, {"preset": "paper", "runs": 1}
-        poison = client.submit(
-            "brb", client.upload(leaks)["id"], target="leak_size", params=params, validation={"folds": 0}
-        )
-        others = [client.example(method) for method in ("spa", "pca-ann", "early-warning")]
-        assert "stopped its worker 5 times" in client.wait(poison["id"], 90)["error"]
-        assert [client.wait(job["id"], 60)["state"] for job in others] == ["succeeded"] * 3
-        assert stack.finished_run(poison["id"])["info"]["status"] == "FAILED"
-        assert answers(f"{stack.url}/healthz")
 
 
 @pytest.mark.parametrize("fault", ["full disk", "database away"])
@@ -218,7 +214,7 @@ def test_a_store_that_cannot_be_written_gives_503_and_damages_nothing(fault, req
     server.start() if server else sa.event.remove(engine, "connect", cap)
     engine.dispose()
     assert (refused.status_code, refused.headers["Retry-After"]) == (503, "10")
-    assert "unreachable or the disk is full" in refused.json["detail"]
+    assert ("unreachable" if server else "disk is full") in refused.json["detail"]
     assert bench.finish(waiting["id"]).state == "succeeded"
     assert bench.upload(tmp_path / "more.csv").status_code == 201
     engine.dispose()

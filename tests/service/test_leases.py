@@ -6,7 +6,7 @@ from alembic.migration import MigrationContext
 from servers import eventually
 
 from riskmill.tracking import outbox
-from riskmill.tracking.leases import MOST_ATTEMPTS, LeaseLost, Leases
+from riskmill.tracking.leases import MOST_ATTEMPTS, LeaseLost, Leases, outputs
 from riskmill.tracking.schema import metadata
 from riskmill.workers.sweeper import sweep
 
@@ -41,7 +41,7 @@ def test_each_unit_is_claimed_once_and_one_worker_ends_the_round(bench, job):
         assert sorted(claim.position for claim in claims) == list(range(20))
         last = list(pool.map(lambda claim: bench.leases.complete(claim, bytes([claim.position]), 1), claims))
     assert last.count(True) == 1
-    assert bench.leases.outputs(job, 0) == [bytes([position]) for position in range(20)]
+    assert outputs(bench.store.engine, job, 0) == [bytes([position]) for position in range(20)]
     assert (bench.store.job(job).progress, bench.store.job(job).cpu_seconds) == (pytest.approx(1), 20)
 
 
@@ -51,7 +51,7 @@ def test_a_worker_that_wakes_after_its_lease_cannot_hand_in(bench, job):
     with pytest.raises(LeaseLost):
         bench.leases.complete(stale, b"stale", 1)
     assert bench.leases.complete(fresh, b"fresh", 1)
-    assert (bench.leases.outputs(job, 0), bench.store.job(job).cpu_seconds) == ([b"fresh"], 1)
+    assert (outputs(bench.store.engine, job, 0), bench.store.job(job).cpu_seconds) == ([b"fresh"], 1)
 
 
 def test_a_renewed_lease_keeps_the_unit(bench, job):

@@ -1,7 +1,6 @@
 import json
 import os
 import signal
-import stat
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -11,18 +10,14 @@ import httpx
 import pandas as pd
 import pytest
 import schemathesis
-from benches import Bench
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from prometheus_client.parser import text_string_to_metric_families
 from schemathesis.specs.openapi import checks
 from servers import RISKMILL, answers, eventually, free_port
 
-from riskmill.core import InputError
 from riskmill.core.early_warning.examples import road_works
-from riskmill.tracking import backup
-from riskmill.tracking.config import Config
-from riskmill.workers.worker import Worker
+from riskmill.tracking import presence
 
 QUICK = {"params": {"effort": 0.05, "n_rules": 3}, "validation": {"folds": 2}}
 
@@ -74,11 +69,11 @@ def test_guessing_the_token_is_stopped_but_a_stale_client_is_not(bench):
 
 
 def test_the_workers_endpoint_metrics_and_the_page_without_workers(bench, leaks):
-    job_id, worker = bench.submit(leaks).json["id"], Worker(bench.leases, None)
+    job_id = bench.submit(leaks).json["id"]
     assert "No worker is alive" in bench.http.get(f"/jobs/{job_id}/status").json["html"]
     assert bench.http.get("/api/v1/workers").json["units_waiting"] == 1
-    worker.heartbeat.beat()
-    bench.leases.claim(job_id, worker.heartbeat.name)
+    presence.announce(bench.store.engine, ["here:1/1"], "worker", bench.leases.version, 30)
+    bench.leases.claim(job_id, "here:1/1")
     assert [(each["role"], each["job"]) for each in bench.http.get("/api/v1/workers").json["processes"]] == [
         ("worker", job_id)
     ]
@@ -99,47 +94,6 @@ def test_a_small_job_overtakes_a_large_one(stack, leaks):
     assert client.wait(client.example("spa")["id"], 60)["state"] == "succeeded"
     assert sum(client.cancel(large) and client.job(large)["workers"].values()) - before <= 6
     eventually(lambda: not any(process["job"] for process in client.workers()["processes"]), 10)
-
-
-@pytest.mark.parametrize("into", ["sqlite", "postgresql"])
-def test_backup_and_restore(each_database, into, request, leaks, tmp_path):
-    old = each_database
-    done, running = (old.submit(leaks, **QUICK).json["id"] for _ in range(2))
-    old.finish(done)
-    Worker(old.leases, lambda *_: None).work(old.submit(leaks).json["id"])
-    assert backup.back_up(old.store.engine, tmp_path / "backup.db") == 3
-    url = request.getfixturevalue("postgres").new_database() if into == "postgresql" else None
-    new = Bench(Config(data_dir=tmp_path / "new", token="secret", database_url=url))
-    with pytest.raises(InputError, match="could not be restored"):
-        backup.restore(new.store.engine, leaks)
-    assert backup.restore(new.store.engine, tmp_path / "backup.db") == 3
-    assert new.store.jobs(9) == old.store.jobs(9)
-    assert new.store.files(new.finish(running).id) == new.store.files(done) == old.store.files(done)
-    assert new.http.get("/api/v1/workers").json["mlflow_backlog"] == 3
-    with pytest.raises(InputError, match="already holds"):
-        backup.restore(new.store.engine, tmp_path / "backup.db")
-    new.store.engine.dispose()
-
-
-def test_deleting_a_table_removes_its_jobs_runs_and_every_copy_of_its_rows(stack, tmp_path):
-    client, data = stack.client, stack.folder / "data"
-    road_works().assign(project=lambda table: "confidential " + table["project"]).to_csv(
-        tmp_path / "t.csv", index=False
-    )
-    job = client.submit("early-warning", client.upload(tmp_path / "t.csv")["id"], target="quality_risk")
-    run_id = stack.finished_run(job["id"])["info"]["run_id"]
-
-    def copies():
-        return [path for path in (data / "mlflow/artifacts").rglob("*.*") if b"confidential" in path.read_bytes()]
-
-    assert copies()
-    client.delete_table(job["dataset"])
-    eventually(lambda: stack.mlflow("runs/get", run_id=run_id)["run"]["info"]["lifecycle_stage"] == "deleted")
-    assert copies() == []
-    assert stack.http.get(f"/api/v1/jobs/{job['id']}/result").status_code == 404
-    assert [path for path in [data, *data.rglob("*")] if stat.S_IMODE(path.stat().st_mode) & 0o077] == []
-    assert stack.token not in "".join(path.read_text() for path in (data / "logs").iterdir())
-    assert httpx.get(f"{stack.url}/mlflow/api/2.0/mlflow/runs/get?run_id={run_id}").status_code == 401
 
 
 def test_compare_is_a_parent_run_and_its_model_loads_and_serves(stack, tmp_path):

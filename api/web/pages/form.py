@@ -12,7 +12,8 @@ from typing import Any
 
 from werkzeug.datastructures import FileStorage
 
-from riskmill.api.settings_text import Setting, describe, typed
+from riskmill.api.settings_text import Setting, describe, json_or_text, typed
+from riskmill.api.web.limits import content_of
 from riskmill.core.directions import Direction
 from riskmill.core.errors import InputError, parse
 from riskmill.core.jobs import JobSpec
@@ -71,7 +72,7 @@ def with_files(values: Values, files: Mapping[str, FileStorage], method: Method[
     for setting in describe(method.settings):
         if file := files.get(f"params.{setting.name}"):
             try:
-                values[f"params.{setting.name}"] = _pasted(setting.read(file.read()))
+                values[f"params.{setting.name}"] = _pasted(setting.read(content_of(file)))
             except InputError as error:
                 raise InputError(str(error), f"params.{setting.name}") from None
     return values
@@ -146,10 +147,7 @@ def _param(setting: Setting, values: Values, indicators: dict[int, str]) -> Any:
             [upper.get((a, b)) or ("1" if a <= b else None) for b in indicators] for a in indicators
         ]
     if setting.input == "none" and text:
-        try:
-            return json.loads(text)
-        except ValueError:
-            return text
+        return json_or_text(text)
     return text if setting.takes_file else text.strip()
 
 

@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 
 from riskmill.api.settings_text import describe, typed
 from riskmill.api.web.context import service
+from riskmill.api.web.limits import content_of
 from riskmill.api.web.pages import form, pages
 from riskmill.core import methods, trends
 from riskmill.core.errors import InputError, parse
@@ -52,8 +53,11 @@ def upload() -> ResponseReturnValue:
             file, cells = request.files.get("file"), request.form.get("cells", "")
             if not file and not cells.strip():
                 raise InputError("Choose a file, or paste some cells.", "file")
-            name, content = (file.filename or "", file.read()) if file else ("pasted cells.txt", cells.encode())
-            dataset_id, _ = service().upload(name, content, _corrections())
+            reading = _corrections()
+            if file:
+                dataset_id, _ = service().upload(file.filename or "", content_of(file, reading), reading)
+            else:
+                dataset_id, _ = service().upload("pasted cells.txt", cells.encode(), reading)
             return redirect(url_for(".table", dataset_id=dataset_id, method=_method().name), 303)
         except InputError as refusal:
             error = refusal

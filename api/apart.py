@@ -1,0 +1,91 @@
+"""Reading and scoring in other processes, so that the web server's own stays free to answer."""
+
+import os
+from collections.abc import Callable
+from functools import cache
+from queue import Empty, LifoQueue
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from riskmill.core import methods, tables
+from riskmill.core.errors import InputError
+from riskmill.core.model import Model, Prediction
+from riskmill.core.report import spreadsheets
+from riskmill.core.tables import Reading, Table
+from riskmill.workers import child
+
+T = TypeVar("T")
+
+SMALL_BYTES, SMALL_CELLS = 2**16, 500
+"""Up to these sizes, the work costs less than handing it over."""
+_COMPRESSED = (b"PK", b"MATLAB", b"\xd0\xcf")
+_idle: LifoQueue[child.Child] = LifoQueue()
+
+
+def start() -> None:
+    """Have a process ready before it is needed."""
+    child.preload([__name__, *methods.REGISTRY.values()])
+    _call(os.getpid)
+
+
+def read(content: bytes, reading: Reading) -> Table:
+    if len(content) <= SMALL_BYTES and not content.startswith(_COMPRESSED):
+        return tables.read(content, reading)
+    return _call(tables.read, content, reading)
+
+
+def score_file(model: Model, content: bytes, reading: Reading) -> tuple[bytes, list[str]]:
+    """Return a file's rows with their results as CSV, and notices."""
+    return _call(_score_file, model, content, reading)
+
+
+def score_table(model: Model, table: Table) -> bytes:
+    """Return a table's rows with their results as CSV."""
+    return _call(_score_table, model, table)
+
+
+def explain(model: Model, rows: list[dict[str, Any]], reply: Callable[[list[Prediction], list[str]], T]) -> T:
+    """Score typed rows, and return the `reply` that is made of their predictions and notices."""
+    if len(rows) * len(model.encoder.indicators) <= SMALL_CELLS:
+        return _explain(model, rows, reply)
+    return _call(_explain, model, rows, reply)
+
+
+def _score_file(model: Model, content: bytes, reading: Reading) -> tuple[bytes, list[str]]:
+    table = tables.read(content, reading)
+    return _score_table(model, table), model.drift(table.frame) + table.notes
+
+
+def _score_table(model: Model, table: Table) -> bytes:
+    return spreadsheets.csv_file(model.annotate(table))
+
+
+def _explain(model: Model, rows: list[dict[str, Any]], reply: Callable[[list[Prediction], list[str]], T]) -> T:
+    frame = pd.DataFrame(rows, index=range(1, len(rows) + 1))
+    return reply(model.explain(frame), model.drift(frame))
+
+
+def _call(function: Callable[..., T], *arguments: Any) -> T:
+    try:
+        own = _idle.get_nowait()
+    except Empty:
+        own = child.Child()
+    try:
+        return own.call(_politely, function, *arguments)
+    except child.ChildLost:
+        raise InputError(
+            "The process that worked on this ended, most likely for lack of memory. Send fewer rows.", "file"
+        ) from None
+    finally:
+        _idle.put(own)
+
+
+def _politely(function: Callable[..., T], *arguments: Any) -> T:
+    _give_way()
+    return function(*arguments)
+
+
+@cache
+def _give_way() -> None:
+    os.nice(5)

@@ -1,0 +1,124 @@
+"""A child process that carries out calls, and that can be ended in the middle of one.
+
+Python cannot interrupt compiled code, and an exception raised by a signal can surface as any other error.
+So long work runs here, and is stopped by ending the process.
+"""
+
+import multiprocessing
+import os
+import signal
+import threading
+import traceback
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from typing import Any, TypeVar
+
+import psutil
+
+T = TypeVar("T")
+
+WATCH_SECONDS = 0.1
+# A fork server imports the libraries once, so that a new child is ready at once.
+_START_METHOD = "forkserver" if "forkserver" in multiprocessing.get_all_start_methods() else "spawn"
+_context: Any = multiprocessing.get_context(_START_METHOD)
+
+
+class ChildLost(Exception):
+    """The child gave no answer. It was `interrupted` if someone ended or paused it, and else it crashed."""
+
+    def __init__(self, interrupted: bool) -> None:
+        super().__init__("The process was stopped." if interrupted else "The process crashed.")
+        self.interrupted = interrupted
+
+
+def preload(modules: Sequence[str]) -> None:
+    """Name the modules that all children will need. Call it before the first one starts."""
+    _context.set_forkserver_preload(list(modules))
+
+
+class Child:
+    """Serves one caller at a time. The process is started when it is needed, and again after it has ended."""
+
+    def __init__(self) -> None:
+        self._running: tuple[BaseProcess, psutil.Process, Connection] | None = None
+
+    def call(self, function: Callable[..., T], *arguments: Any, watch: Callable[[], None] = lambda: None) -> T:
+        """Return what the function does in the child, or raise what it raises.
+
+        `watch` is called meanwhile. If it raises, the child is ended.
+        """
+        try:
+            error, value = self._exchange((function, arguments), watch)
+        except BaseException:
+            self.stop()
+            raise
+        if error is not None:
+            raise error
+        return value
+
+    def stop(self) -> None:
+        """End the process, whatever it is doing."""
+        if self._running is None:
+            return
+        (process, handle, pipe), self._running = self._running, None
+        with suppress(psutil.NoSuchProcess):
+            handle.kill()
+        process.join()
+        process.close()
+        pipe.close()
+
+    def _exchange(self, request: Any, watch: Callable[[], None]) -> tuple[Exception | None, Any]:
+        try:
+            _, handle, pipe = self._started()
+            pipe.send(request)
+            while not pipe.poll(WATCH_SECONDS):
+                watch()
+                if handle.status() == psutil.STATUS_STOPPED:
+                    raise ChildLost(interrupted=True)
+            return pipe.recv()
+        except (EOFError, OSError, psutil.NoSuchProcess):
+            raise ChildLost(self._was_asked_to_end()) from None
+
+    def _started(self) -> tuple[BaseProcess, psutil.Process, Connection]:
+        # An idle child says nothing, so its pipe is readable only if it has ended.
+        if self._running and self._running[2].poll():
+            self.stop()
+        if self._running is None:
+            pipe, far_end = _context.Pipe()
+            process = _context.Process(target=_serve, args=[far_end], daemon=True)
+            with far_end:
+                process.start()
+            self._running = process, psutil.Process(process.pid), pipe
+        return self._running
+
+    def _was_asked_to_end(self) -> bool:
+        if self._running is None:
+            return False
+        process = self._running[0]
+        process.join(1)
+        return process.exitcode == -signal.SIGTERM
+
+
+def _serve(pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # A terminal sends Ctrl-C to the parent too, which decides.
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    with suppress(EOFError, ConnectionError):
+        while True:
+            pipe.send(_answer(*pipe.recv()))
+
+
+def _answer(function: Callable[..., Any], arguments: tuple[Any, ...]) -> tuple[Exception | None, Any]:
+    try:
+        return None, function(*arguments)
+    except Exception as error:
+        error.add_note("In the child process:\n" + "".join(traceback.format_tb(error.__traceback__)))
+        return error, None
+
+
+def _end_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)
