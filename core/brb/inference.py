@@ -4,9 +4,10 @@ Rows are the last axis of every array, so that each inner loop is one vector ope
 """
 
 import numpy as np
-from numba import njit
 
-kernel = njit(cache=True, nogil=True, error_model="numpy")
+from riskmill.core.compiled import compiled
+
+kernel = compiled(error_model="numpy")
 
 
 @kernel

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numba import njit
+
+from riskmill.core.compiled import compiled
 
 # Without forceinline each caller holds its own copy of a kernel, rounded in its own way, and the copy that runs
 # depends on what the process compiled or loaded first. One seed would then not give one result.
-kernel = njit(cache=True, nogil=True, fastmath=True, forceinline=True, error_model="numpy")
+kernel = compiled(fastmath=True, forceinline=True, error_model="numpy")
 
 BLOCK = 256
 LIGHTEST = 1e-12

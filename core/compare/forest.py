@@ -4,10 +4,10 @@ from functools import partial
 from typing import Self
 
 import numpy as np
-from numba import njit
 from pydantic import model_validator
 
 from riskmill.core.compare.ridge import NoSettings
+from riskmill.core.compiled import compiled
 from riskmill.core.encoding import Training
 from riskmill.core.features import Features
 from riskmill.core.methods import Fit, Method, Predictor, Scores, nearest_grade
@@ -47,7 +47,7 @@ class Forest(Predictor):
         return Scores(values, grade=nearest_grade(values, self.grades) if self.grades else None)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _walk(
     X: np.ndarray, roots: np.ndarray, feature: np.ndarray, value: np.ndarray, left: np.ndarray, right: np.ndarray
 ) -> np.ndarray:

@@ -1,10 +1,11 @@
 """Hard assignment, the limit of annealing as the temperature falls to zero. Points are (features, rows)."""
 
 import numpy as np
-from numba import njit
+
+from riskmill.core.compiled import compiled
 
 # Inlining makes the rounding the same whether a kernel was just compiled or came from the cache.
-kernel = njit(cache=True, nogil=True, fastmath={"contract", "reassoc", "nsz"}, forceinline=True, error_model="numpy")
+kernel = compiled(fastmath={"contract", "reassoc", "nsz"}, forceinline=True, error_model="numpy")
 _BLOCK = 512
 
 

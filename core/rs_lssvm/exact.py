@@ -1,9 +1,10 @@
 """The LS-SVM with the kernel exp(-|x - z|^2 / sig2), and its cross-validation in closed form."""
 
 import numpy as np
-from numba import njit
 from scipy.linalg import cho_factor, cho_solve, lapack
 from scipy.spatial.distance import cdist
+
+from riskmill.core.compiled import compiled
 
 
 def kernel(X: np.ndarray, Z: np.ndarray, sig2: float) -> np.ndarray:
@@ -69,7 +70,7 @@ def held_out_residuals(X: np.ndarray, y: np.ndarray, folds: np.ndarray, Cs: np.n
     return residuals
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@compiled(fastmath={"contract"})
 def _whiten(columns: np.ndarray, scales: np.ndarray, steps: np.ndarray) -> np.ndarray:
     """Return D^-1/2 L^-1 `columns` for each factorisation L D L' of a tridiagonal matrix."""
     rows, width = columns.shape
