@@ -1,6 +1,7 @@
 """The errors that riskmill raises on purpose, and help with wording them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -23,6 +24,20 @@ class InputError(RiskmillError, ValueError):
     def __init__(self, message: str, field: str | None = None) -> None:
         super().__init__(message)
         self.field = field
+
+
+@contextmanager
+def plain_interruptions() -> Iterator[None]:
+    """Let an interruption pass as itself. Numba wraps one that arrives during a kernel in `SystemError`s."""
+    try:
+        yield
+    except SystemError as error:
+        cause: BaseException | None = error
+        while isinstance(cause, SystemError):
+            cause = cause.__cause__
+        if cause is None or isinstance(cause, Exception):
+            raise
+        raise cause from None
 
 
 def reason_for(error: Exception) -> str:

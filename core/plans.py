@@ -16,6 +16,7 @@ import numpy as np
 import scipy.linalg  # noqa: F401  (loads SciPy's BLAS, so that its threads can be limited too)
 from threadpoolctl import ThreadpoolController
 
+from riskmill.core.errors import plain_interruptions
 from riskmill.core.result import Chart
 
 T = TypeVar("T")
@@ -78,7 +79,7 @@ def run(plan: Plan[T], threads: int = 1, report: Callable[[float], None] = lambd
             report(current.start + (current.end - current.start) * len(outputs) / len(current.units))
         return outputs
 
-    with one_blas_thread():
+    with one_blas_thread(), plain_interruptions():
         try:
             return drive(plan, execute)
         finally:

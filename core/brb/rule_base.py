@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, ConfigDict, NonNegativeFloat, PositiveFloa
 
 from riskmill.core.brb import inference
 from riskmill.core.encoding import Encoder, Indicator, Target, plain_numbers
-from riskmill.core.errors import InputError, listing
+from riskmill.core.errors import InputError, listing, plain_interruptions
 from riskmill.core.methods import Predictor, Scores
 from riskmill.core.result import Sheet
 from riskmill.core.tables.cells import read_cells
@@ -133,6 +133,7 @@ class RuleBase(Predictor):
         """Return each row's expected utility, with ignorance valued at the middle of the scale."""
         return self.infer(X).prediction
 
+    @plain_interruptions()
     def infer(self, X: Any, confidence: Any = 1.0) -> Inference:
         """Reason about rows.
 
@@ -162,6 +163,7 @@ class RuleBase(Predictor):
             known + ignorance * utilities.max(),
         )
 
+    @plain_interruptions()
     def activation(self, X: Any, confidence: Any = 1.0) -> np.ndarray:
         """Return the share of each rule in each row's answer, (rows, rules)."""
         X = self._readings(X)

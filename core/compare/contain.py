@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Generic, TypeVar
 
-from riskmill.core.errors import reason_for
+from riskmill.core.errors import plain_interruptions, reason_for
 from riskmill.core.plans import Plan, Unit
 
 T = TypeVar("T")
@@ -19,11 +19,12 @@ class Contained(Generic[T]):
 
 
 def contained(plan: Plan[T]) -> Plan[Contained[T]]:
-    """Run a plan, turning an exception in it or in any of its units into its result."""
+    """Run a plan, turning an exception in it or in any of its units into its result. An interruption passes."""
     outputs, seconds = None, 0.0
     while True:
         try:
-            current = plan.send(outputs)
+            with plain_interruptions():
+                current = plan.send(outputs)
         except StopIteration as end:
             return Contained(end.value, None, seconds)
         except Exception as error:
@@ -38,7 +39,8 @@ def contained(plan: Plan[T]) -> Plan[Contained[T]]:
 def _attempt(unit: Unit) -> dict[str, Any]:
     started = time.thread_time()
     try:
-        report = {"output": unit()}
+        with plain_interruptions():
+            report = {"output": unit()}
     except Exception as error:
         report = {"error": reason_for(error)}
     return report | {"seconds": time.thread_time() - started}

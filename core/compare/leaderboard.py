@@ -7,6 +7,7 @@ import numpy as np
 
 from riskmill.core import trust
 from riskmill.core.encoding import Training
+from riskmill.core.errors import listing
 from riskmill.core.methods import REFERENCES, Fit, Method
 from riskmill.core.result import Chart, Child, Result, Sheet
 from riskmill.core.validation import HeldOut
@@ -53,18 +54,35 @@ def recommend(entries: list[Entry]) -> Entry:
     return min(close, key=lambda entry: (entry.metrics["model_size"], entry.error))
 
 
+def _advice(chosen: Entry, best: Entry) -> str:
+    if chosen is best:
+        why = "the most accurate"
+    else:
+        why = f"the simplest within one standard error of the best, {best.method.name} ({best.error:.3g})"
+    return f"Use {chosen.method.name} (RMSE {chosen.error:.3g}): of the methods that finished, it is {why}."
+
+
+def _against_references(ranked: list[Entry]) -> list[str]:
+    best = ranked[0].method
+    finished = [entry.method.name for entry in ranked if entry.method.name not in REFERENCES]
+    if not finished:
+        return ["No risk method finished, so only the references were compared."]
+    if best.name in REFERENCES:
+        return [f"A reference wins: {best.title.lower()} beats {listing(finished)} on this table."]
+    return []
+
+
+def _absent(failed: dict[str, str], skipped: dict[str, str]) -> list[str]:
+    names = [f"{name} (failed)" for name in failed] + [f"{name} (not run)" for name in skipped]
+    return [f"This says nothing of {', '.join(names)}."] if names else []
+
+
 def describe(training: Training, entries: list[Entry], failed: dict[str, str], skipped: dict[str, str]) -> Result:
     """Put the leaderboard in front of the recommended method's own result."""
     ranked = sorted(entries, key=lambda entry: entry.error)
-    best, chosen = ranked[0], recommend(entries)
+    chosen = recommend(entries)
     result = chosen.fit.describe()
-    why = f"the simplest within one standard error of the best, {best.method.name} ({best.error:.3g})"
-    lead = [
-        f"Use {chosen.method.name} (RMSE {chosen.error:.3g}): it is {'the most accurate' if chosen is best else why}."
-    ]
-    if best.method.name in REFERENCES:
-        lead.append(f"A reference wins: {best.method.title.lower()} beats every risk method on this table.")
-    result.summary[:0] = lead
+    result.summary[:0] = [_advice(chosen, ranked[0]), *_against_references(ranked), *_absent(failed, skipped)]
     result.notices += [f"{name} failed: {error}" for name, error in failed.items()]
     result.notices.append("The chosen model's error is slightly flattering, as it was chosen by that error.")
     result.metrics, result.front = dict(chosen.metrics), []

@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from riskmill.core import plans
 from riskmill.core.early_warning import annealing, kmeans, selection
-from riskmill.core.errors import InputError, unknown
+from riskmill.core.errors import InputError, plain_interruptions, unknown
 from riskmill.core.estimator import Selector, seed_from
 
 
@@ -77,7 +77,7 @@ class MaxEntropyClustering(ClusterMixin, BaseEstimator):
         if self.n_clusters < 1 or (self.temperature is not None and self.temperature <= 0):
             raise InputError("n_clusters and temperature must be above 0.")
         X = validate_data(self, X, dtype=float, order="F")
-        with plans.one_blas_thread():
+        with plans.one_blas_thread(), plain_interruptions():
             found = annealing.cluster(
                 X, self.n_clusters, _is_paper(self.preset), plans.seeded(seed_from(self.random_state))
             )
@@ -100,5 +100,6 @@ class MaxEntropyClustering(ClusterMixin, BaseEstimator):
         check_is_fitted(self)
         return validate_data(self, X, reset=False, dtype=float, order="F")
 
+    @plain_interruptions()
     def _nearest(self, X: np.ndarray) -> np.ndarray:
         return kmeans.lloyd(np.require(X.T, requirements=["C", "W"]), self.cluster_centers_, 0, 0.0)[1]

@@ -10,7 +10,9 @@ from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from riskmill.core.compiled import compiled
+from riskmill.core.errors import plain_interruptions
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class _Blocks(NamedTuple):
     starts: np.ndarray
 
 
+@plain_interruptions()
 def reduce(columns: Sequence[np.ndarray], decisions: np.ndarray, prune: bool = True) -> Reduct:
     """Reduce a table of codes, each counted from 0. With `prune`, drop additions that later ones make needless."""
     sizes = [int(column.max()) + 1 for column in columns]
@@ -92,7 +95,7 @@ def _concentration(column: np.ndarray, decisions: np.ndarray) -> Fraction:
     return sum((Fraction(most, rows) for most, rows in parts), Fraction())
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _entries(rows: np.ndarray, starts: np.ndarray, column: np.ndarray, size: int, labels: np.ndarray) -> int:
     """Count the pairs of rows in one block that differ in label but agree in `column`."""
     earlier, total = np.zeros(size, np.int64), 0
@@ -109,7 +112,7 @@ def _entries(rows: np.ndarray, starts: np.ndarray, column: np.ndarray, size: int
     return total
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _split(
     rows: np.ndarray, starts: np.ndarray, column: np.ndarray, size: int, labels: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

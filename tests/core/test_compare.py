@@ -34,8 +34,19 @@ def test_a_failure_sinks_nothing_else_and_a_winning_reference_is_named(monkeypat
     params = {"methods": "pca-ann, projection-pursuit"}
     result = run("compare", table.assign(y=table.sum(axis=1)), target="y", folds=3, params=params).result
     assert "pca-ann failed: ZeroDivisionError: division by zero" in result.notices
-    assert "A reference wins: ridge regression beats every risk method on this table." in result.summary
+    assert "A reference wins: ridge regression beats 'projection-pursuit' on this table." in result.summary
+    assert "This says nothing of pca-ann (failed)." in result.summary
     assert [child.name for child in result.children if child.error] == ["pca-ann"]
+
+
+def test_a_reference_does_not_win_where_no_risk_method_finished(monkeypatch):
+    monkeypatch.setattr("riskmill.core.pca_ann.network.train", lambda *_: 1 / 0)
+    result = run("compare", examples.bids(), folds=2, params={"methods": "pca-ann, spa"}, **examples.JOB).result
+    assert "of the methods that finished" in result.summary[0]
+    assert result.summary[1:] == [
+        "No risk method finished, so only the references were compared.",
+        "This says nothing of pca-ann (failed), spa (not run).",
+    ]
 
 
 def test_it_needs_folds():
