@@ -14,6 +14,8 @@ def drift_notices(encoder: Encoder, X: np.ndarray) -> list[str]:
 
     Clearly is p < 0.001, over all indicators, in a chi-square test; by much is a quarter of the rows in other bins.
     """
+    if len(X) < FEWEST_ROWS:
+        return []
     drifted = []
     for indicator, values in zip(encoder.indicators, X.T, strict=True):
         counts = np.array([indicator.counts, indicator.tally(values)], float)

@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,26 +35,20 @@ class Indicator(BaseModel):
     counts: list[int] = []
 
     @classmethod
-    def learn(cls, column: pd.Series, y: np.ndarray, direction: str) -> "Indicator":
-        """Learn the encoding of a column from training rows with targets `y`."""
-        indicator = cls(name=str(column.name), direction=direction)
-        if not pd.api.types.is_numeric_dtype(column):
-            values = column.astype("category").array
-            if not values.ordered:
-                means = pd.Series(y).groupby(values, observed=True).mean()
-                values = values.set_categories(means.sort_values(kind="stable").index)
-            indicator.categories, indicator.ordered = category_names(values.categories), values.ordered
-        known = indicator.encode(column)
-        known = known[~np.isnan(known)]
-        if len(known):
-            indicator.low, indicator.high = float(known.min()), float(known.max())
-            sample = np.sort(known[:: 1 + len(known) // 50_000])
-            fifths = sample[(np.arange(1, 5) * (len(sample) - 1)) // 5]
-            indicator.cuts = np.unique(sample if indicator.categories else fifths).tolist()
-            middle = sample[(len(sample) - 1) // 2] if indicator.ordered else np.bincount(sample.astype(int)).argmax()
-            indicator.typical = float(middle)
-        indicator.counts = indicator.tally(known[:: 1 + len(known) // 50_000]).tolist()
-        return indicator
+    def of_numbers(cls, name: str, direction: str, numbers: np.ndarray) -> "Indicator":
+        """Learn from a column of numbers in the training rows."""
+        return cls(name=name, direction=direction, **_spread(Direction.parse(direction).measure(numbers)))
+
+    @classmethod
+    def of_categories(cls, column: pd.Series, direction: str, y: np.ndarray) -> "Indicator":
+        """Learn from a column of categories in training rows with targets `y`."""
+        values = column.astype("category").array
+        if not values.ordered:
+            means = pd.Series(y).groupby(values, observed=True).mean()
+            values = values.set_categories(means.sort_values(kind="stable").index)
+        categories = category_names(values.categories)
+        spread = _spread(category_codes(column, categories), coded=True, ordered=values.ordered)
+        return cls(name=str(column.name), direction=direction, categories=categories, ordered=values.ordered, **spread)
 
     @property
     def label(self) -> str:
@@ -63,15 +60,9 @@ class Indicator(BaseModel):
         """The stated trend of risk in the encoded quantity (see `Direction`)."""
         return Direction.parse(self.direction).trend
 
-    def encode(self, column: pd.Series) -> np.ndarray:
-        """Return the column as numbers, NaN for a gap or an unseen category."""
-        if self.categories is not None:
-            return category_codes(column, self.categories)
-        return Direction.parse(self.direction).measure(as_numbers(column))
-
     def tally(self, values: np.ndarray) -> np.ndarray:
         """Count the encoded values between the cuts, gaps aside."""
-        return np.bincount(np.searchsorted(self.cuts, values[~np.isnan(values)]), minlength=len(self.cuts) + 1)
+        return _tally(values[~np.isnan(values)], self.cuts)
 
     def words(self, value: float) -> str:
         """Say an encoded value in the table's own terms."""
@@ -82,37 +73,96 @@ class Indicator(BaseModel):
         return below if below == above else f"between {below} and {above}"
 
 
+def _spread(values: np.ndarray, coded: bool = False, ordered: bool = True) -> dict[str, Any]:
+    """Return the fields of an `Indicator` that describe its encoded training values."""
+    known = values[~np.isnan(values)]
+    if not len(known):
+        return {"counts": [0]}
+    sample = np.sort(known[:: 1 + len(known) // 50_000])
+    last = len(sample) - 1
+    cuts = np.unique(sample).tolist() if coded else sorted({float(sample[fifth * last // 5]) for fifth in range(1, 5)})
+    return {
+        "low": float(known.min()),
+        "high": float(known.max()),
+        "typical": float(sample[last // 2] if ordered else np.bincount(sample.astype(int)).argmax()),
+        "cuts": cuts,
+        "counts": _tally(sample, cuts).tolist(),
+    }
+
+
+def _tally(values: np.ndarray, cuts: list[float]) -> np.ndarray:
+    return np.bincount(np.searchsorted(cuts, values), minlength=len(cuts) + 1)
+
+
+def _numbers(frame: pd.DataFrame, names: list[str]) -> np.ndarray:
+    """Return the named columns as numbers, (columns, rows). pandas is slow to hand over many columns one by one."""
+    cells = frame[names]
+    if all(map(pd.api.types.is_numeric_dtype, set(cells.dtypes.tolist()))):
+        together = pd.Series(cells.to_numpy(float, na_value=np.nan).ravel("F"), copy=False)
+        with suppress(InputError):  # Taken one by one, the columns will name the cell at fault.
+            return as_numbers(together).reshape(len(names), len(frame))
+    return np.array([as_numbers(column) for _, column in cells.items()])
+
+
 class Encoder(BaseModel):
     """Encodes rows by column name, so that column order and extra columns do not matter."""
 
     indicators: list[Indicator]
 
+    @classmethod
+    def learn(cls, frame: pd.DataFrame, y: np.ndarray, directions: Mapping[str, str]) -> "Encoder":
+        """Learn the encoding of every column from training rows with targets `y`."""
+        names = frame.columns.tolist()
+        numeric = list(compress(names, map(pd.api.types.is_numeric_dtype, frame.dtypes.tolist())))
+        numbers = dict(zip(numeric, _numbers(frame, numeric), strict=True))
+        return cls(
+            indicators=[
+                Indicator.of_numbers(name, directions[name], numbers[name])
+                if name in numbers
+                else Indicator.of_categories(frame[name], directions[name], y)
+                for name in names
+            ]
+        )
+
+    @property
+    def typical(self) -> np.ndarray:
+        """Each indicator's median, or commonest category, in the training rows."""
+        return np.array([indicator.typical for indicator in self.indicators])
+
     def encode(self, frame: pd.DataFrame) -> np.ndarray:
-        """Return one column of numbers for each indicator, with gaps left as NaN."""
-        found = self.columns_in(frame)
-        return np.array([each.encode(frame[name]) for each, name in zip(self.indicators, found, strict=True)]).T
+        """Return one column of numbers for each indicator, with NaN for a gap or an unseen category."""
+        found = list(zip(self.indicators, self.columns_in(frame), strict=True))
+        numbers = iter(_numbers(frame, [name for each, name in found if each.categories is None]))
+        columns = [
+            Direction.parse(each.direction).measure(next(numbers))
+            if each.categories is None
+            else category_codes(frame[name], each.categories)
+            for each, name in found
+        ]
+        return np.array(columns).T
 
     def columns_in(self, frame: pd.DataFrame) -> list[str]:
         """Return the frame's column for each indicator. Case, width and spacing need not agree."""
         names = [indicator.name for indicator in self.indicators]
-        if all(name in frame for name in names):
+        present, taken = set(frame.columns.tolist()), set(names)
+        if taken <= present:
             return names
-        alike = {_bare(name): name for name in frame if name not in names}
-        if absent := [name for name in names if name not in frame and _bare(name) not in alike]:
+        alike = {_bare(name): name for name in frame if name not in taken}
+        if absent := [name for name in names if name not in present and _bare(name) not in alike]:
             raise InputError(
                 f"The model needs the column {listing(absent)}, but the rows have only "
                 f"{listing(frame.columns) or 'no columns'}. Add or rename it.",
                 "rows",
             )
-        return [name if name in frame else alike[_bare(name)] for name in names]
+        return [name if name in present else alike[_bare(name)] for name in names]
 
     def blank_row(self) -> pd.DataFrame:
         """Return one row with every cell missing."""
-        return pd.DataFrame({indicator.name: [np.nan] for indicator in self.indicators})
+        return pd.DataFrame(np.nan, index=[1], columns=[indicator.name for indicator in self.indicators])
 
     def fill(self, X: np.ndarray) -> np.ndarray:
-        """Replace each gap by the indicator's median, or commonest category, in the training rows."""
-        return np.where(np.isnan(X), [indicator.typical for indicator in self.indicators], X)
+        """Replace each gap by the indicator's typical value."""
+        return np.where(np.isnan(X), self.typical, X)
 
 
 def plain_numbers(X: np.ndarray) -> np.ndarray:
@@ -171,9 +221,7 @@ class Training:
     @cached_property
     def encoder(self) -> Encoder:
         """The encoding that these rows, and no others, give."""
-        return Encoder(
-            indicators=[Indicator.learn(self.frame[name], self.y, self.directions[name]) for name in self.frame]
-        )
+        return Encoder.learn(self.frame, self.y, self.directions)
 
     @property
     def grades(self) -> list[str] | None:

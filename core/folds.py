@@ -9,6 +9,7 @@ from riskmill.core.plans import seeded
 
 # A place in the job's seed tree that no method uses.
 _SHUFFLE = 1_000_000
+_FEW_COLUMNS = 50
 
 
 class Validation(BaseModel, extra="forbid"):
@@ -49,9 +50,17 @@ def assign_folds(training: Training, folds: int, seed: int) -> np.ndarray:
     return (np.argsort(order) % folds)[group]
 
 
+def row_hashes(frame: pd.DataFrame) -> np.ndarray:
+    """Return numbers that are equal for identical rows only."""
+    # Hashing has a price for each column, and a few columns usually tell all rows apart.
+    hashes = pd.util.hash_pandas_object(frame.iloc[:, :_FEW_COLUMNS], index=False)
+    if frame.shape[1] > _FEW_COLUMNS and not hashes.is_unique:
+        hashes = pd.util.hash_pandas_object(frame, index=False)
+    return hashes.to_numpy()
+
+
 def _groups(training: Training) -> np.ndarray:
-    cells = pd.util.hash_pandas_object(training.frame, index=False).to_numpy()
-    twins = pd.factorize(cells ^ (pd.util.hash_array(training.y) >> np.uint64(1)))[0]
     if training.groups is not None and training.groups.min() < training.groups.max():
         return pd.factorize(training.groups)[0]
+    twins = pd.factorize(row_hashes(training.frame) ^ (pd.util.hash_array(training.y) >> np.uint64(1)))[0]
     return twins if twins.max() else np.arange(len(twins))

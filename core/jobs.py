@@ -65,6 +65,8 @@ class Job:
         self.learned_from = ~np.isnan(y) | (target is None)
         rows = slice(None) if self.learned_from.all() else self.learned_from
         frame = table.frame.loc[rows, self._indicators()]
+        if frame.shape[1] > len(frame):
+            frame = frame.copy()  # This joins the columns into blocks, and pandas has a price for each block.
         training = Training(frame, y[rows], target, self._directions(frame))
         if target is None and self.method.label:
             training = self.method.label(training, self.settings)

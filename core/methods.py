@@ -102,7 +102,10 @@ class Predictor(BaseModel):
         return []
 
     def effects(self, X: np.ndarray, typical: np.ndarray) -> np.ndarray:
-        """Return how much each cell raises its row's risk over what the indicator's `typical` value would."""
+        """Return how much each cell raises its row's risk over what the indicator's `typical` value would.
+
+        This scores each row again for each indicator. A predictor that takes wide tables needs a cheaper way.
+        """
         rows, width = X.shape
         effects, step = np.empty(X.shape), max(1, 2**21 // (width * (width + 1)))
         replaced = np.eye(width + 1, width, dtype=bool)[:, None]

@@ -164,7 +164,7 @@ class Model(BaseModel):
 
     def _drivers(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return each row's strongest indicators and their effects, which are 0 where negligible."""
-        effects = self.predictor.effects(X, np.array([indicator.typical for indicator in self.encoder.indicators]))
+        effects = self.predictor.effects(X, self.encoder.typical)
         strongest = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, :MOST_DRIVERS]
         effects = np.take_along_axis(effects, strongest, axis=1)
         return strongest, np.where(np.abs(effects) > np.maximum(0.02 * np.abs(effects[:, :1]), 1e-12), effects, 0)

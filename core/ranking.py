@@ -38,8 +38,8 @@ class Ranking:
         shown = scored[list(dict.fromkeys([*labels, *target, *(name for name in _LEADING if name in scored), *scored]))]
         if self.exact:
             shown = shown.drop(columns=["low", "high"])
-        shown.insert(0, "risk rank" if "rank" in shown else "rank", ranks + 1, allow_duplicates=True)
-        return rows_sheet(key, RANKED[key], shown)
+        rank = pd.Series(ranks + 1, shown.index, name="risk rank" if "rank" in shown else "rank")
+        return rows_sheet(key, RANKED[key], pd.concat([rank, shown], axis=1))
 
     def _order(self, column: str) -> np.ndarray:
         if self._all is None:

@@ -88,12 +88,13 @@ class Result(BaseModel):
 
 def rows_sheet(key: str, title: str, rows: pd.DataFrame, note: str = "") -> Sheet:
     """Turn rows of the user's table into a sheet, each led by its place in the file."""
-    cells = rows.astype(object).where(rows.notna(), None)
+    cells = rows.to_numpy(object)
+    cells = np.where(pd.isna(cells), None, cells)
     return Sheet(
         key=key,
         title=title,
         columns=[str(rows.index.name or "row"), *rows.columns],
-        rows=[list(row) for row in cells.itertuples(name=None)],
+        rows=[[place, *row] for place, row in zip(rows.index.tolist(), cells.tolist(), strict=True)],
         note=note,
     )
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from riskmill.core.spectrum import principal_axes
+
 
 @dataclass(frozen=True)
 class Ridge:
@@ -17,8 +19,8 @@ class Ridge:
         """Fit with the penalty, from 0.001 to 1000, that generalised cross-validation prefers."""
         means = X.mean(axis=0)
         centred, deviations = X - means, y - y.mean()
-        values, vectors = np.linalg.eigh(centred.T @ centred)
-        values, along = np.maximum(values, 0), vectors.T @ (deviations @ centred)
+        values, vectors = principal_axes(centred)
+        along = vectors.T @ (deviations @ centred)
         penalties = np.logspace(-3, 3, 13)[:, None]
         solutions = along / (values + penalties)
         errors = deviations @ deviations - 2 * solutions @ along + solutions**2 @ values

@@ -5,6 +5,7 @@ import pandas as pd
 
 from riskmill.core.encoding import Indicator, Training
 from riskmill.core.errors import InputError, listing
+from riskmill.core.spectrum import principal_axes
 
 MOST_ROWS = 20_000
 CONTRARY_SHARE = 0.02
@@ -12,6 +13,7 @@ SERIAL = 0.4
 """The correlation of neighbouring residuals from which rows count as a series."""
 CLEAR = 3.5
 """The t statistic from which a trend counts as clear."""
+_PENALTY = 1e-3
 
 
 def clear_trends(X: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -108,22 +110,30 @@ def _additive_fit(X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray,
     """Fit a polynomial in each column's ranks. Return their effects, the residuals and each slope's t."""
     rows, width = X.shape
     degree = int(np.clip(rows // (8 * width), 1, 5 if width <= 50 else 1))
-    ranks = _standard_ranks(X)
-    # Orthogonal within each column, so that the first term carries all of its linear trend.
-    basis = np.zeros((rows, width, degree))
-    for m in range(width):
-        terms = min(degree, len(np.unique(ranks[:, m])) - 1)
-        q, r = np.linalg.qr(np.vander(ranks[:, m], terms + 1, increasing=True))
-        basis[:, m, :terms] = (q * np.sign(np.diag(r)))[:, 1:]
-    design = basis.reshape(rows, -1)
-    gram = design.T @ design
-    inverse = np.linalg.inv(gram + 1e-3 * np.eye(len(gram)))
-    coefficients = inverse @ design.T @ (y - y.mean())
-    residuals = y - y.mean() - design @ coefficients
-    freedom = rows - 1 - np.trace(inverse @ gram)
+    basis = _polynomials(_standard_ranks(X), degree)
+    design, deviations = basis.reshape(rows, -1), y - y.mean()
+    values, axes = principal_axes(design)
+    coefficients = axes @ (deviations @ design @ axes / (values + _PENALTY))
+    residuals = deviations - design @ coefficients
+    fitted_shares = values / (values + _PENALTY)
+    freedom = rows - 1 - fitted_shares.sum()
     variance = max(residuals @ residuals, 1e-300) / freedom if freedom > 2 else np.inf
-    t = (coefficients / np.sqrt(variance * np.diag(inverse)))[::degree]
+    # The diagonal of (design' design + penalty)^-1, in a form that holds where axes were left out.
+    inflation = (1 - axes**2 @ fitted_shares) / _PENALTY
+    t = (coefficients / np.sqrt(variance * inflation))[::degree]
     return (basis * coefficients.reshape(width, degree)).sum(axis=2), residuals, t
+
+
+def _polynomials(ranks: np.ndarray, degree: int) -> np.ndarray:
+    """Return (rows, columns, degree), orthonormal in each column so that the first term has all its linear trend."""
+    if degree == 1:
+        return ranks[:, :, None] / np.sqrt(len(ranks))
+    basis = np.zeros((*ranks.shape, degree))
+    for m, column in enumerate(ranks.T):
+        terms = min(degree, len(np.unique(column)) - 1)
+        q, r = np.linalg.qr(np.vander(column, terms + 1, increasing=True))
+        basis[:, m, :terms] = (q * np.sign(np.diag(r)))[:, 1:]
+    return basis
 
 
 def _turns_back(x: np.ndarray, rising: np.ndarray) -> bool:

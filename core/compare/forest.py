@@ -1,7 +1,7 @@
 """A random forest as a reference, kept as plain arrays."""
 
 from functools import partial
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from pydantic import model_validator
@@ -15,6 +15,14 @@ from riskmill.core.plans import Plan, Round, seeded
 from riskmill.core.result import Result
 
 TREES, MOST_ROWS, MOST_LEAVES = 100, 20_000, 1_000
+
+
+class _Trees(NamedTuple):
+    roots: np.ndarray
+    feature: np.ndarray
+    value: np.ndarray
+    left: np.ndarray
+    right: np.ndarray
 
 
 class Forest(Predictor):
@@ -42,23 +50,58 @@ class Forest(Predictor):
         return self
 
     def score(self, X: np.ndarray) -> Scores:
-        rows = np.ascontiguousarray(self.features.transform(X), np.float32)  # The precision that the trees were cut at.
-        values = _walk(rows, *map(self.array, ("roots", "feature", "value", "left", "right")))
+        values = _walk(self._rows(X), self._trees())
         return Scores(values, grade=nearest_grade(values, self.grades) if self.grades else None)
+
+    def effects(self, X: np.ndarray, typical: np.ndarray) -> np.ndarray:
+        sources = np.array(self.features.sources)
+        return _effects(self._rows(X), self._rows(typical[None])[0], sources, X.shape[1], self._trees())
+
+    def _rows(self, X: np.ndarray) -> np.ndarray:
+        return np.ascontiguousarray(self.features.transform(X), np.float32)  # The precision that the trees were cut at.
+
+    def _trees(self) -> _Trees:
+        return _Trees(*map(self.array, _Trees._fields))
+
+
+@compiled(inline="always")
+def _child(trees: _Trees, root: int, node: int, row: np.ndarray) -> int:
+    goes_left = row[trees.feature[node]] <= trees.value[node]
+    return root + (trees.left[node] if goes_left else trees.right[node])
 
 
 @compiled()
-def _walk(
-    X: np.ndarray, roots: np.ndarray, feature: np.ndarray, value: np.ndarray, left: np.ndarray, right: np.ndarray
-) -> np.ndarray:
+def _walk(X: np.ndarray, trees: _Trees) -> np.ndarray:
     totals = np.zeros(len(X))
-    for root in roots:
-        for row in range(len(X)):
+    for root in trees.roots:
+        for number, row in enumerate(X):
             node = root
-            while feature[node] >= 0:
-                node = root + (left[node] if X[row, feature[node]] <= value[node] else right[node])
-            totals[row] += value[node]
-    return totals / len(roots)
+            while trees.feature[node] >= 0:
+                node = _child(trees, root, node, row)
+            totals[number] += trees.value[node]
+    return totals / len(trees.roots)
+
+
+@compiled()
+def _effects(X: np.ndarray, typical: np.ndarray, sources: np.ndarray, indicators: int, trees: _Trees) -> np.ndarray:
+    """Only the indicators on a row's path can move its leaf, so a tree is walked again for those alone."""
+    effects, path = np.zeros((len(X), indicators)), np.empty(indicators, np.int64)
+    for root in trees.roots:
+        for number, row in enumerate(X):
+            leaf, met = root, 0
+            while trees.feature[leaf] >= 0:
+                source = sources[trees.feature[leaf]]
+                if source not in path[:met]:
+                    path[met] = source
+                    met += 1
+                leaf = _child(trees, root, leaf, row)
+            for source in path[:met]:
+                node = root
+                while trees.feature[node] >= 0:
+                    replaced = sources[trees.feature[node]] == source
+                    node = _child(trees, root, node, typical if replaced else row)
+                effects[number, source] += trees.value[leaf] - trees.value[node]
+    return effects / len(trees.roots)
 
 
 def _grow(Z: np.ndarray, y: np.ndarray, count: int, seed: int) -> list[dict[str, np.ndarray]]:

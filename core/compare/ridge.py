@@ -3,9 +3,10 @@
 import numpy as np
 from pydantic import BaseModel
 
+from riskmill.core.additive import Additive
 from riskmill.core.encoding import Training
 from riskmill.core.features import Features
-from riskmill.core.methods import Fit, Method, Predictor, Scores, nearest_grade
+from riskmill.core.methods import Fit, Method, Scores, nearest_grade
 from riskmill.core.plans import Plan, Round, seeded
 from riskmill.core.result import Chart, Result
 from riskmill.core.ridge import Ridge
@@ -17,8 +18,7 @@ class NoSettings(BaseModel, extra="forbid"):
     """A reference is run one way."""
 
 
-class Linear(Predictor):
-    features: Features
+class Linear(Additive):
     coefficients: list[float]
     intercept: float
     grades: int
@@ -26,6 +26,12 @@ class Linear(Predictor):
     def score(self, X: np.ndarray) -> Scores:
         values = np.ascontiguousarray(self.features.transform(X) * self.coefficients).sum(axis=1) + self.intercept
         return Scores(values, grade=nearest_grade(values, self.grades) if self.grades else None)
+
+    def terms(self, Z: np.ndarray) -> np.ndarray:
+        return (Z * self.array("coefficients"))[:, :, None]
+
+    def risk_from(self, sums: np.ndarray) -> np.ndarray:
+        return sums[:, 0] + self.intercept
 
 
 def plan(training: Training, settings: NoSettings, seed: int) -> Plan[Fit]:

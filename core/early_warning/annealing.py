@@ -3,9 +3,11 @@
 from typing import TypedDict
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from riskmill.core.early_warning import kmeans
 from riskmill.core.errors import InputError
+from riskmill.core.spectrum import principal_axes
 
 SAMPLE_ROWS, MIDDLE_ROWS = 4_000, 40_000
 
@@ -20,10 +22,7 @@ class Clustering(TypedDict):
 
 def squared_distances(X: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """Return (clusters, rows)."""
-    distances = np.zeros((len(centres), len(X)))
-    for values, coordinates in zip(X.T, centres.T, strict=True):
-        distances += (values - coordinates[:, None]) ** 2
-    return distances
+    return cdist(centres, X, "sqeuclidean")
 
 
 def memberships(distances: np.ndarray, temperature: float, masses: np.ndarray | float = 1.0) -> np.ndarray:
@@ -69,8 +68,8 @@ def _main_axis(X: np.ndarray, weights: np.ndarray) -> tuple[float, np.ndarray]:
     """Return a cluster's critical temperature, twice its largest variance, and one deviation along that axis."""
     weights = weights / weights.sum()
     centred = X - weights @ X
-    variances, axes = np.linalg.eigh((centred.T * weights) @ centred)
-    return 2 * max(variances[-1], 1e-300), axes[:, -1] * np.sqrt(max(variances[-1], 0))
+    variances, axes = principal_axes(centred, weights)
+    return 2 * max(variances[-1], 1e-300), axes[:, -1] * np.sqrt(variances[-1])
 
 
 def _stage(X: np.ndarray, centres: np.ndarray, shares: np.ndarray, temperature: float) -> list[float]:

@@ -26,12 +26,12 @@ def describe(training: Training, found: Found) -> Result:
     """Describe the chosen indicators, each level, the annealing and the agreement with any target."""
     model, features, names = found.model, found.model.features, list(training.frame)
     centres, level = np.array(model.centres), model.score(training.X).columns["level"] - 1
-    counts, used = np.bincount(level, minlength=len(centres)), sorted(set(features.sources))
+    counts, used = np.bincount(level, minlength=len(centres)), set(features.sources)
     profile = centres * found.signs
     temperatures, distinct, distortions = found.path.T
     result = Result(
         summary=[
-            f"The rows fall into {len(centres)} warning levels on {listing((names[i] for i in used), 6)}; "
+            f"The rows fall into {len(centres)} warning levels on {listing((names[i] for i in sorted(used)), 6)}; "
             f"{counts[-1]:,} of {len(level):,} are at the highest."
         ],
         metrics={"levels": len(centres), "n_indicators": len(used), "temperature": model.temperature},

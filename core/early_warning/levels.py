@@ -2,19 +2,18 @@
 
 import numpy as np
 
+from riskmill.core.additive import Additive
 from riskmill.core.early_warning.annealing import memberships, squared_distances
-from riskmill.core.features import Features
-from riskmill.core.methods import Predictor, Scores
+from riskmill.core.methods import Scores
 
 
-class Levels(Predictor):
+class Levels(Additive):
     """Centres from the safest level to the riskiest.
 
     With a target, `means` is its mean in each level and `shares` the share of each of its grades, and the
     prediction is in its terms. Without, the prediction is the level.
     """
 
-    features: Features
     centres: list[list[float]]
     temperature: float
     means: list[float] = []
@@ -24,14 +23,22 @@ class Levels(Predictor):
         distances = squared_distances(self.features.transform(X), self.array("centres"))
         level, member = distances.argmin(axis=0), memberships(distances, self.temperature)
         columns = {"level": level + 1} | {f"membership {number}": each for number, each in enumerate(member, 1)}
+        risk = self._risk(member)
         if not self.means:
-            return Scores(
-                level + 1.0, grade=level, score=_mixed(member, np.arange(1, len(member) + 1)), columns=columns
-            )
+            return Scores(level + 1.0, grade=level, score=risk, columns=columns)
         if not self.shares:
-            return Scores(_mixed(member, self.array("means")), columns=columns)
+            return Scores(risk, columns=columns)
         chances = np.column_stack([_mixed(member, grade) for grade in self.array("shares").T])
-        return Scores(_mixed(member, self.array("means")), chances.argmax(axis=1), chances, columns=columns)
+        return Scores(risk, chances.argmax(axis=1), chances, columns=columns)
+
+    def terms(self, Z: np.ndarray) -> np.ndarray:
+        return (Z[:, :, None] - self.array("centres").T) ** 2
+
+    def risk_from(self, sums: np.ndarray) -> np.ndarray:
+        return self._risk(memberships(np.ascontiguousarray(sums.T), self.temperature))
+
+    def _risk(self, member: np.ndarray) -> np.ndarray:
+        return _mixed(member, self.array("means") if self.means else np.arange(1, len(member) + 1))
 
 
 def _mixed(member: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ from riskmill.core.early_warning.levels import Levels
 from riskmill.core.encoding import Target, Training
 from riskmill.core.errors import InputError
 from riskmill.core.features import Features
+from riskmill.core.folds import row_hashes
 from riskmill.core.methods import Example, Fit, Method
 from riskmill.core.plans import Plan, Round, seeded
 from riskmill.core.trends import require_directions, risk_signs
@@ -50,7 +51,7 @@ def check(training: Training, settings: Settings) -> None:
     require_directions(training)
     if settings.k and not training.target:
         raise InputError("Choosing indicators needs a target. Give one, or leave k out.", "params.k")
-    if (count := _counts(training, settings)[0]) > len(training.frame[:100_000].drop_duplicates()):
+    if (count := _counts(training, settings)[0]) > len(np.unique(row_hashes(training.frame[:100_000]))):
         raise InputError(f"{count} levels need at least as many distinct rows. Ask for fewer.", "params.levels")
 
 

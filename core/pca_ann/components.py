@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from riskmill.core.spectrum import principal_axes
+
 MOST_COMPONENTS = 150
 
 
@@ -22,7 +24,7 @@ class Components:
         means, scales = Z.mean(axis=0), Z.std(axis=0)
         scales[scales < 1e-9] = np.inf
         scaled = (Z - means) / scales
-        variances, axes = np.linalg.eigh(scaled.T @ scaled / len(Z))
+        variances, axes = principal_axes(scaled, divisor=len(Z))
         kept = slice(-1, -1 - int(np.clip((variances > 1e-9 * variances[-1]).sum(), 1, MOST_COMPONENTS)), -1)
         axes = axes[:, kept]
         return cls(

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from riskmill.core.additive import Additive
 from riskmill.core.encoding import Training
 from riskmill.core.features import Features, log_normal
 from riskmill.core.folds import assign_folds
-from riskmill.core.methods import Predictor, Scores, nearest_grade
+from riskmill.core.methods import Scores, nearest_grade
 from riskmill.core.pca_ann import network
 from riskmill.core.pca_ann.components import Components
 from riskmill.core.pca_ann.settings import Settings
@@ -28,10 +29,9 @@ class Candidate(NamedTuple):
     penalty: float | None
 
 
-class Ensemble(Predictor):
+class Ensemble(Additive):
     """Networks averaged into one wide layer, with the principal components folded into its weights."""
 
-    features: Features
     hidden: list[list[float]]
     biases: list[float]
     output: list[float]
@@ -42,9 +42,15 @@ class Ensemble(Predictor):
     def score(self, X: np.ndarray) -> Scores:
         # einsum, unlike BLAS, rounds a row the same wherever it stands in the batch.
         sums = np.einsum("if,uf->iu", np.ascontiguousarray(self.features.transform(X)), self.array("hidden"))
-        values = (np.tanh(sums + self.array("biases")) * self.array("output")).sum(axis=1) + self.intercept
-        values = np.exp(values) if self.logarithmic else values
+        values = self.risk_from(sums)
         return Scores(values, grade=nearest_grade(values, self.grades) if self.grades else None)
+
+    def terms(self, Z: np.ndarray) -> np.ndarray:
+        return Z[:, :, None] * self.array("hidden").T
+
+    def risk_from(self, sums: np.ndarray) -> np.ndarray:
+        values = (np.tanh(sums + self.array("biases")) * self.array("output")).sum(axis=1) + self.intercept
+        return np.exp(values) if self.logarithmic else values
 
 
 @dataclass(frozen=True)
@@ -80,8 +86,9 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Trained]:
     used, paper, logarithmic = training.take(rows, same_encoding=True), settings.preset == "paper", settings.log_target
     if logarithmic is None:
         logarithmic = not paper and not training.grades and log_normal(training.y)
-    features = Features.learn(training.encoder, used.X, logs=not paper)
-    Z, y = features.transform(used.X), np.log(used.y) if logarithmic else used.y
+    X = used.X
+    features = Features.learn(training.encoder, X, logs=not paper)
+    Z, y = features.transform(X), np.log(used.y) if logarithmic else used.y
     mean, spread, components = y.mean(), y.std() or 1.0, Components.of(Z)
 
     def train(scores: np.ndarray, y: np.ndarray, candidate: Candidate, steps: int, *place: int) -> network.Network:

@@ -3,10 +3,12 @@
 from typing import Literal
 
 import numpy as np
-from scipy.optimize import least_squares, nnls
+from scipy.optimize import least_squares
 from scipy.special import expit
 
 from riskmill.core.errors import InputError
+from riskmill.core.projection_pursuit import steps
+from riskmill.core.spectrum import principal_axes
 
 Shape = Literal["quadratic", "sine"]
 
@@ -26,25 +28,17 @@ def _fit_index(
     B: np.ndarray, y: np.ndarray, start: np.ndarray, shape: Shape, penalty: float
 ) -> tuple[np.ndarray, float]:
     """Fit s(c + B u) with u >= 0 by Gauss-Newton; `penalty` draws the u together. Return (c, u) and the loss."""
-    design, width = np.column_stack([np.ones(len(y)), B]), B.shape[1]
-    prior = np.zeros((width + 1, width + 1))
-    prior[1:, 1:] = penalty * (np.eye(width) - 1 / width)
+    design = np.column_stack([np.ones(len(y)), B])
+    step = steps.in_rows if B.shape[1] > len(B) else steps.in_columns
 
     def loss(at: np.ndarray) -> float:
-        return float(((s_curve(design @ at, shape) - y) ** 2).sum() + at @ prior @ at)
+        unevenness = ((at[1:] - at[1:].mean()) ** 2).sum()
+        return float(((s_curve(design @ at, shape) - y) ** 2).sum() + penalty * unevenness)
 
     current, best, damping = start, loss(start), 1e-3
     for _ in range(100):
         t = design @ current
-        jacobian = design * _slope(t, shape)[:, None]
-        system = jacobian.T @ jacobian + prior + damping * np.eye(width + 1)
-        wanted = system @ current - prior @ current - jacobian.T @ (s_curve(t, shape) - y)
-        # The intercept is free, so it is eliminated; the rest is non-negative least squares.
-        root = np.linalg.cholesky(system[1:, 1:] - np.outer(system[0, 1:], system[0, 1:]) / system[0, 0])
-        u = nnls(
-            root.T, np.linalg.solve(root, wanted[1:] - system[0, 1:] * wanted[0] / system[0, 0]), maxiter=30 * width
-        )[0]
-        trial = np.append((wanted[0] - system[0, 1:] @ u) / system[0, 0], u)
+        trial = step(design * _slope(t, shape)[:, None], s_curve(t, shape) - y, current, penalty, damping)
         if abs((score := loss(trial)) - best) <= 1e-9 * best:
             break
         current, best, damping = (
@@ -83,7 +77,7 @@ def fit_jointly(B: np.ndarray, y: np.ndarray, shape: Shape) -> np.ndarray:
         current, _ = _fit_index(B, y, current, shape, penalty)
         t = current[0] + B @ current[1:]
         jacobian = (B - B.mean(axis=0))[:, current[1:] > 0] * _slope(t, shape)[:, None]
-        spectrum = np.linalg.eigvalsh(jacobian.T @ jacobian).clip(0)
+        spectrum = principal_axes(jacobian)[0]
         # Choosing which weights are zero spends freedom too, hence the factor.
         freedom = len(y) - 2 - 1.4 * (spectrum / (spectrum + penalty)).sum()
         fits.append((((s_curve(t, shape) - y) ** 2).sum() / max(freedom, 1e-6) ** 2, current[1:]))
@@ -98,7 +92,7 @@ def classic_logistic(X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarr
     Returns the signed weights, (c1, c2) and the fitted values.
     """
     Z = (X - X.mean(axis=0)) / np.maximum(X.std(axis=0), 1e-300)
-    weights = np.linalg.eigh(Z.T @ Z)[1][:, -1]
+    weights = principal_axes(Z)[1][:, -1]
     weights *= 1 if (Z @ weights) @ y >= 0 else -1
     x = Z @ weights
     c = least_squares(lambda c: expit(c[1] * x - c[0]) - y, [0, 0.5]).x

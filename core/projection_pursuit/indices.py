@@ -118,9 +118,10 @@ def maximise(B: np.ndarray, index: Index, many_peaks: bool, rng: np.random.Gener
 
     weights = _unit(np.ones((1, width)))
     if many_peaks:
-        count = int(np.clip(4e5 / len(B), 8, 4 * width))
+        count = int(np.clip(4e5 / max(B.shape), 8, 4 * width))
         sparse = rng.random((count, width)) * (rng.random((count, width)) < rng.uniform(1, 6, (count, 1)) / width)
-        weights = np.vstack([weights, np.eye(width)[rng.permutation(width)[:count]], _unit(sparse[sparse.any(axis=1)])])
+        axes = rng.permutation(width)[:count, None] == np.arange(width)
+        weights = np.vstack([weights, axes, _unit(sparse[sparse.any(axis=1)])])
         values, slopes = evaluate(weights)
         steps = 0.3 / np.maximum(np.linalg.norm(slopes, axis=1), _FLOOR)
         for climb in range(40):

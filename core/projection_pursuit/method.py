@@ -35,10 +35,18 @@ def _weights(B: np.ndarray, scaled: np.ndarray, index: str, settings: Settings, 
         return curve.along_target(B, scaled)
     if index == "equal":
         return np.full(B.shape[1], B.shape[1] ** -0.5)
-    many_peaks = index in ("entropy", "friedman_tukey") or (
-        index != "entropy_share" and (np.cov(B.T) < 0).any() and len(B) < 5_000
-    )
-    return indices.maximise(B, indices.named(index, settings.radius), bool(many_peaks), rng)
+    return indices.maximise(B, indices.named(index, settings.radius), _has_many_peaks(B, index), rng)
+
+
+def _has_many_peaks(B: np.ndarray, index: str) -> bool:
+    """Say whether the search needs more starts than equal weights."""
+    if index in ("entropy", "friedman_tukey"):
+        return True
+    rows, width = B.shape
+    if index == "entropy_share" or rows >= 5_000:
+        return False
+    # Indicators that oppose each other make peaks. A wide table has too many pairs to look at, and is taken to.
+    return width > rows or bool((np.cov(B.T) < 0).any())
 
 
 def _scale(training: Training, settings: Settings) -> tuple[float, float]:

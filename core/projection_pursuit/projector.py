@@ -68,9 +68,7 @@ class Projector(Predictor):
     def score(self, X: np.ndarray) -> Scores:
         parts = self.scaling.apply(X)
         parts *= self.weights
-        x = np.zeros(len(X))
-        for part in parts.T:
-            x += part
+        x = parts.cumsum(axis=1)[:, -1].copy()  # Unlike sum, it adds in one order whatever the batch.
         risk = self.risk_at(x)
         columns = {"projection": x}
         if len(self.indicators) <= MOST_CONTRIBUTIONS:

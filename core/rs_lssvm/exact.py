@@ -23,9 +23,16 @@ def predict(X: np.ndarray, centres: np.ndarray, coefficients: np.ndarray, bias: 
     values, step = np.empty(len(X)), max(1, 2**16 // len(centres))
     for start in range(0, len(X), step):
         block = cdist(X[start : start + step], centres, "sqeuclidean")
-        block *= -1 / sig2
-        values[start : start + step] = (np.exp(block, out=block) * coefficients).sum(axis=1)
+        values[start : start + step] = weigh(block, coefficients, sig2)
     return values + bias
+
+
+def weigh(squared_distances: np.ndarray, coefficients: np.ndarray, sig2: float) -> np.ndarray:
+    """Return each row's weighted sum of kernels, from its distances (rows, centres)."""
+    kernels = squared_distances * (-1 / sig2)
+    np.exp(kernels, out=kernels)
+    kernels *= coefficients
+    return kernels.sum(axis=1)
 
 
 def fit(X: np.ndarray, y: np.ndarray, C: float, sig2: float) -> tuple[np.ndarray, float]:

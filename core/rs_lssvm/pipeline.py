@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from riskmill.core.additive import Additive
 from riskmill.core.encoding import Training
 from riskmill.core.features import Features
 from riskmill.core.folds import assign_folds
-from riskmill.core.methods import Predictor, Scores, nearest_grade
+from riskmill.core.methods import Scores, nearest_grade
 from riskmill.core.plans import Plan, Round, seeded, side_by_side, within
 from riskmill.core.rs_lssvm import discretise, exact, search
 from riskmill.core.rs_lssvm.reduct import Reduct, reduce
@@ -17,10 +18,9 @@ from riskmill.core.rs_lssvm.search import MOST_EXACT_ROWS, MOST_SEARCH_ROWS, Mac
 from riskmill.core.rs_lssvm.settings import Settings
 
 
-class Lssvm(Predictor):
+class Lssvm(Additive):
     """An LS-SVM on standardised features. With `grades`, values map to them by right-closed unit intervals."""
 
-    features: Features
     centres: list[list[float]]
     coefficients: list[float]
     bias: float
@@ -31,6 +31,12 @@ class Lssvm(Predictor):
         centres, coefficients = self.array("centres"), self.array("coefficients")
         values = exact.predict(self.features.transform(X), centres, coefficients, self.bias, self.sig2)
         return Scores(values, grade=nearest_grade(values, self.grades) if self.grades else None)
+
+    def terms(self, Z: np.ndarray) -> np.ndarray:
+        return (Z[:, :, None] - self.array("centres").T) ** 2
+
+    def risk_from(self, sums: np.ndarray) -> np.ndarray:
+        return exact.weigh(sums, self.array("coefficients"), self.sig2) + self.bias
 
 
 @dataclass(frozen=True)

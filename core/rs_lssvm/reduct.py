@@ -67,7 +67,8 @@ def reduce(columns: Sequence[np.ndarray], decisions: np.ndarray, prune: bool = T
         frequencies = [
             remaining - _entries(*blocks, column, size, labels) for column, size in zip(columns, sizes, strict=True)
         ]
-        tied = [attribute for attribute in everything if frequencies[attribute] == max(frequencies)]
+        highest = max(frequencies)
+        tied = [attribute for attribute in everything if frequencies[attribute] == highest]
         best = (
             max(tied, key=lambda attribute: _concentration(columns[attribute], decisions)) if len(tied) > 1 else tied[0]
         )
