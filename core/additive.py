@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from riskmill.core.encoding import Encoder, Target
 from riskmill.core.features import Features
 from riskmill.core.methods import Predictor
 
@@ -12,6 +13,9 @@ class Additive(Predictor):
     """Finds the effects of all indicators for about the price of scoring a row twice."""
 
     features: Features
+
+    def check_against(self, encoder: Encoder, target: Target) -> None:
+        self.features.check_against(encoder)
 
     def terms(self, Z: np.ndarray) -> np.ndarray:
         """Return what each feature adds to each sum, (rows, features, sums)."""

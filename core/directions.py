@@ -32,7 +32,8 @@ class Direction:
             return cls(_TRENDS[text])
         if match := _BAND.fullmatch(text):
             low, high = sorted((float(match[2]), float(match[3] or match[2])))
-            return cls(_TRENDS[match[1]], (low, high))
+            if np.isfinite([low, high]).all():
+                return cls(_TRENDS[match[1]], (low, high))
         raise InputError(
             f"'{words}' is not a direction. Say where the indicator is riskiest: higher, lower, "
             "near 7, away 6.5..8.5, free or auto.",

@@ -6,18 +6,19 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
-from typing import Any
+from typing import Annotated, Any, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel
+from pydantic import Field, model_validator
 
 from riskmill.core.directions import Direction
 from riskmill.core.errors import InputError, listing
+from riskmill.core.parts import Part, require_length
 from riskmill.core.tables.values import as_numbers, category_codes, category_names, number_in, plain
 
 
-class Indicator(BaseModel):
+class Indicator(Part):
     """How one column becomes a number, with its range, median and spread in the training rows.
 
     A category becomes its position in `categories`: their own order if they have one, else the
@@ -32,7 +33,19 @@ class Indicator(BaseModel):
     high: float = 0.0
     typical: float = 0.0
     cuts: list[float] = []
-    counts: list[int] = []
+    counts: list[Annotated[int, Field(ge=0, lt=2**53)]] = [0]
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        Direction.parse(self.direction)
+        require_length(len(self.cuts) + 1, "range between the cuts", counts=self.counts)
+        if self.cuts != sorted(self.cuts):
+            raise ValueError("'cuts' must rise")
+        if not self.low <= self.typical <= self.high:
+            raise ValueError("'typical' must lie between 'low' and 'high'")
+        if self.categories is not None and not 0 <= self.low <= self.high < max(len(self.categories), 1):
+            raise ValueError("'low' and 'high' must be positions in 'categories'")
+        return self
 
     @classmethod
     def of_numbers(cls, name: str, direction: str, numbers: np.ndarray) -> "Indicator":
@@ -77,7 +90,7 @@ def _spread(values: np.ndarray, coded: bool = False, ordered: bool = True) -> di
     """Return the fields of an `Indicator` that describe its encoded training values."""
     known = values[~np.isnan(values)]
     if not len(known):
-        return {"counts": [0]}
+        return {}
     sample = np.sort(known[:: 1 + len(known) // 50_000])
     last = len(sample) - 1
     cuts = np.unique(sample).tolist() if coded else sorted({float(sample[fifth * last // 5]) for fifth in range(1, 5)})
@@ -104,10 +117,16 @@ def _numbers(frame: pd.DataFrame, names: list[str]) -> np.ndarray:
     return np.array([as_numbers(column) for _, column in cells.items()])
 
 
-class Encoder(BaseModel):
+class Encoder(Part):
     """Encodes rows by column name, so that column order and extra columns do not matter."""
 
-    indicators: list[Indicator]
+    indicators: list[Indicator] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        if len({indicator.name for indicator in self.indicators}) < len(self.indicators):
+            raise ValueError("Two 'indicators' have the same name")
+        return self
 
     @classmethod
     def learn(cls, frame: pd.DataFrame, y: np.ndarray, directions: Mapping[str, str]) -> "Encoder":
@@ -176,11 +195,11 @@ def _bare(name: object) -> str:
     return re.sub("[ _]", "", plain(str(name)))
 
 
-class Target(BaseModel):
+class Target(Part):
     """The column to predict. Grades, if it has them, count from 1 for the safest."""
 
     name: str
-    grades: list[str] | None = None
+    grades: list[str] | None = Field(None, min_length=1)
 
     @property
     def grade_values(self) -> list[float]:
@@ -192,6 +211,11 @@ class Target(BaseModel):
     def scale(self) -> str:
         """What an axis of predictions shows."""
         return f"{self.name} (1 is {self.grades[0]})" if self.grades and not self.grade_values else self.name
+
+    def require_grades(self, count: int, field: str) -> None:
+        """Refuse a predictor whose `field` stands for another number of grades than the target has."""
+        if count != (own := len(self.grades or ())):
+            raise ValueError(f"'{field}' stands for {count} grades, but 'target.grades' has {own}")
 
     def shown(self, predictions: np.ndarray) -> np.ndarray:
         """Put predictions of grades that are named 0, 1, 2 on that scale, not on first, second and third."""

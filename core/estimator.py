@@ -118,4 +118,4 @@ class PlanEstimator(FrameEstimator):
 
     def _scores(self, X: Any) -> Scores:
         frame = self._frame(X, reset=False)
-        return self.model_.predictor.score(self.model_.encoder.encode(frame))
+        return self.model_.predictor.finite_scores(self.model_.encoder.encode(frame), frame.index)

@@ -1,12 +1,16 @@
 """Encoded rows as standardised features, for methods that measure distances or fit slopes."""
 
+from typing import Self
+
 import numpy as np
-from pydantic import BaseModel
+from pydantic import Field, NonNegativeInt, PositiveFloat, model_validator
 
 from riskmill.core.encoding import Encoder
+from riskmill.core.magnitudes import deviation, near_one
+from riskmill.core.parts import Part, require_length
 
 
-class Features(BaseModel):
+class Features(Part):
     """One feature for each number or grade, and one for each unordered category. Gaps are filled.
 
     Feature j is the indicator `sources[j]`, or if `categories[j]` is not None, whether it has that code.
@@ -14,12 +18,28 @@ class Features(BaseModel):
     """
 
     names: list[str]
-    sources: list[int]
-    categories: list[int | None]
+    sources: list[NonNegativeInt] = Field(min_length=1)
+    categories: list[NonNegativeInt | None]
     fills: list[float]
-    floors: list[float | None]
+    floors: list[PositiveFloat | None]
     means: list[float]
-    scales: list[float]
+    scales: list[PositiveFloat]
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        require_length(len(self.sources), "of the 'sources'", **dict(self))
+        if self.sources != sorted(self.sources):
+            raise ValueError("'sources' must be in the order of the indicators")
+        return self
+
+    def check_against(self, encoder: Encoder) -> None:
+        """Refuse features of indicators or categories that the encoder does not have."""
+        if self.sources[-1] >= len(encoder.indicators):
+            raise ValueError(f"'features.sources' must be below {len(encoder.indicators)}, the number of indicators")
+        for source, code in zip(self.sources, self.categories, strict=True):
+            indicator = encoder.indicators[source]
+            if code is not None and code >= len(indicator.categories or ()):
+                raise ValueError(f"'features.categories' has {code}, but '{indicator.name}' has no such category")
 
     @classmethod
     def learn(cls, encoder: Encoder, X: np.ndarray, columns: list[int] | None = None, logs: bool = False) -> "Features":
@@ -50,7 +70,7 @@ class Features(BaseModel):
             scales=[1] * len(parts),
         )
         raw = plain.transform(X)
-        means, scales = raw.mean(axis=0), raw.std(axis=0)
+        means, scales = raw.mean(axis=0), deviation(raw)
         scales[scales <= 1e-12 * np.abs(means)] = 1
         return plain.model_copy(update={"means": means.tolist(), "scales": scales.tolist()})
 
@@ -71,5 +91,7 @@ def log_normal(values: np.ndarray) -> bool:
     """Say whether values are positive and skewed, and much less skewed as logarithms."""
     if not len(values) or values.min() <= 0:
         return False
-    plain, logged = (np.mean((v - v.mean()) ** 3) / max(v.std() ** 3, 1e-300) for v in (values, np.log(values)))
+    plain, logged = (
+        np.mean((v - v.mean()) ** 3) / max(v.std() ** 3, 1e-300) for v in (near_one(values), np.log(values))
+    )
     return bool(plain > 0.5 and abs(logged) < 0.6 * plain)

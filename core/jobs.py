@@ -22,6 +22,8 @@ from riskmill.core.trends import in_time_order
 from riskmill.core.validation import HeldOut, cross_validate
 
 FEWEST_ROWS = 5
+NARROWEST_TARGET = 1e-50
+"""Errors are squared, and the spread of those squares is taken, which underflows for a much narrower target."""
 
 
 class JobSpec(BaseModel, extra="forbid"):
@@ -160,6 +162,12 @@ class Job:
         if y.min() == y.max():
             raise InputError(
                 f"'{target.name}' is the same in every row, so there is nothing to learn. Choose another target.",
+                "target",
+            )
+        if np.ptp(y) < NARROWEST_TARGET:
+            raise InputError(
+                f"'{target.name}' varies by less than {NARROWEST_TARGET:g}, too little to measure errors in. "
+                "Give it in a smaller unit.",
                 "target",
             )
 

@@ -11,7 +11,8 @@ import pandas as pd
 from pydantic import BaseModel
 
 from riskmill.core.encoding import Encoder, Target, Training, plain_numbers
-from riskmill.core.errors import unknown
+from riskmill.core.errors import InputError, plain_interruptions, unknown
+from riskmill.core.parts import Part
 from riskmill.core.plans import Plan, whole_if_quick
 from riskmill.core.result import Result, Sheet
 
@@ -65,6 +66,15 @@ class Scores:
         """The finest measure that there is."""
         return self.prediction if self.score is None else self.score
 
+    def finite(self) -> np.ndarray:
+        """Mark the rows whose figures are all finite."""
+        finite = np.isfinite(self.prediction)
+        for figures in (self.risk, *(self.interval or ()), *self.columns.values()):
+            finite &= np.isfinite(figures)
+        if self.probabilities is not None:
+            finite &= np.isfinite(self.probabilities).all(axis=1)
+        return finite
+
     def strangeness(self, grades: int) -> np.ndarray:
         """Return how badly each grade would suit each row, (rows, grades)."""
         if self.probabilities is not None:
@@ -83,15 +93,30 @@ def numerals(count: int) -> list[str]:
     return ["X" * (number // 10) + units[number % 10] for number in range(1, count + 1)]
 
 
-class Predictor(BaseModel):
+class Predictor(Part):
     """A method's own part of a model. It sees encoded rows, with gaps as NaN."""
 
     reads_beliefs: ClassVar[bool] = False
     """Whether a cell may be a mapping that states an uncertain reading."""
 
+    def check_against(self, encoder: Encoder, target: Target) -> None:
+        """Raise `ValueError`, naming the field, if the predictor does not fit these indicators or grades."""
+
     def score(self, X: np.ndarray) -> Scores:
         """Score each row, independently of the others."""
         raise NotImplementedError
+
+    def finite_scores(self, X: np.ndarray, places: pd.Index) -> Scores:
+        """Score rows, refusing to answer for one whose figures are not finite. `places` name the rows."""
+        with np.errstate(all="ignore"), plain_interruptions():
+            scores = self.score(X)
+        if not (finite := scores.finite()).all():
+            raise InputError(
+                f"The model gives no finite prediction for {places.name or 'row'} {places[finite.argmin()]}. "
+                "Check it for readings far outside the training range, and the model for edits.",
+                "rows",
+            )
+        return scores
 
     def explain(self, X: np.ndarray, encoder: Encoder, target: Target) -> list[dict[str, Any]]:
         """Return what the method can add to each row's prediction."""

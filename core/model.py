@@ -2,16 +2,24 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, Field, SerializeAsAny, ValidationError, ValidationInfo, field_validator
+from pydantic import (
+    BaseModel,
+    Field,
+    SerializeAsAny,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from riskmill.core import methods
 from riskmill.core.drift import drift_notices
 from riskmill.core.encoding import Encoder, Target, plain_numbers
-from riskmill.core.errors import InputError, invalid
+from riskmill.core.errors import InputError, invalid, plain_interruptions
 from riskmill.core.methods import Predictor, Scores
 from riskmill.core.tables import Table
 from riskmill.core.tables.values import gaps
@@ -54,7 +62,18 @@ class Model(BaseModel):
     @field_validator("predictor", mode="before")
     @classmethod
     def _of_its_method(cls, value: Any, info: ValidationInfo) -> Predictor:
-        return methods.find(info.data.get("method", ""), references=True).predictor.model_validate(value)
+        method = methods.find(info.data.get("method", ""), references=True)
+        if method.predictor is Predictor:
+            raise ValueError(f"'method' must be the one that {method.name} chose, as it has no model of its own")
+        return method.predictor.model_validate(value)
+
+    @model_validator(mode="after")
+    def _parts_fit(self) -> Self:
+        try:
+            self.predictor.check_against(self.encoder, self.target)
+        except ValueError as error:
+            raise ValueError(f"predictor: {error}") from None
+        return self
 
     @classmethod
     def load(cls, path: str | Path) -> "Model":
@@ -63,19 +82,16 @@ class Model(BaseModel):
 
     @classmethod
     def parse(cls, content: bytes) -> "Model":
-        """Read a `model.json` that may have been damaged or edited, by trying it on a row."""
+        """Read a `model.json` that may have been damaged or edited."""
         try:
-            model = cls.model_validate_json(content)
-            model.explain(model.encoder.blank_row())
-        except (ValueError, LookupError, TypeError) as error:
-            fault = invalid(error) if isinstance(error, ValidationError) else "its parts do not fit together"
-            raise InputError(f"This is not a model.json of this release: {fault}", "model") from None
-        return model
+            return cls.model_validate_json(content)
+        except ValidationError as error:
+            raise InputError(f"This is not a model.json of this release: {invalid(error)}", "model") from None
 
     def predict(self, frame: pd.DataFrame, drivers: bool = True) -> pd.DataFrame:
         """Score rows: `prediction`, then grade, interval and the method's own figures, `drivers` and `flags`."""
         X = self.encoder.encode(frame)
-        scores = self.predictor.score(X)
+        scores = self.predictor.finite_scores(X, frame.index)
         columns = self._columns(scores)
         if (plausible := self._plausible(scores)) is not None:
             columns["plausible"] = _joined(zip(self.target.grades or (), plausible.T, strict=True), len(X))
@@ -97,7 +113,7 @@ class Model(BaseModel):
     def explain(self, frame: pd.DataFrame) -> list[Prediction]:
         """Score rows and give the reasons for each."""
         X, names = self._readings(frame), [indicator.name for indicator in self.encoder.indicators]
-        scores = self.predictor.score(X)
+        scores = self.predictor.finite_scores(X, frame.index)
         columns = {name: values.tolist() for name, values in self._columns(scores).items()}
         if (plausible := self._plausible(scores)) is not None:
             columns["plausible"] = [np.array(self.target.grades)[row].tolist() for row in plausible]
@@ -163,8 +179,10 @@ class Model(BaseModel):
         yield from scores.flags.items()
 
     def _drivers(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return each row's strongest indicators and their effects, which are 0 where negligible."""
-        effects = self.predictor.effects(X, self.encoder.typical)
+        """Return each row's strongest indicators and their effects, which are 0 where negligible or not finite."""
+        with np.errstate(all="ignore"), plain_interruptions():
+            effects = self.predictor.effects(X, self.encoder.typical)
+        effects[~np.isfinite(effects)] = 0
         strongest = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, :MOST_DRIVERS]
         effects = np.take_along_axis(effects, strongest, axis=1)
         return strongest, np.where(np.abs(effects) > np.maximum(0.02 * np.abs(effects[:, :1]), 1e-12), effects, 0)

@@ -5,8 +5,10 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 import numpy as np
+from pydantic import ValidationError
 
 from riskmill.core import trust
+from riskmill.core.errors import RiskmillError, invalid
 from riskmill.core.methods import Fit, Predictor
 from riskmill.core.model import Model
 from riskmill.core.ranking import Ranking
@@ -30,9 +32,18 @@ class Outcome:
     alternatives: dict[str, Model]
 
     def files(self) -> dict[str, bytes]:
-        """Return everything as JSON files."""
+        """Return everything as JSON files, unless the result could not be read back."""
         named = {"result.json": self.result, "model.json": self.model, **self.alternatives}
-        return {name: each.model_dump_json().encode() for name, each in named.items()}
+        files = {name: each.model_dump_json().encode() for name, each in named.items()}
+        # A model is checked when it is made. A result is filled in afterwards, and JSON turns its NaN into null.
+        try:
+            Result.model_validate_json(files["result.json"])
+        except ValidationError as error:
+            raise RiskmillError(
+                f"The result's {invalid(error).field} is not a finite number. "
+                "Check the table for extremely large or small values, and correct or rescale them."
+            ) from None
+        return files
 
 
 def model_file(size_name: str | None, size: int | None) -> str:
@@ -72,7 +83,8 @@ def conclude(job: "Job", fit: Fit, held_out: HeldOut | None) -> Outcome:
                 "model, so it was validated on blocks of rows."
             )
     elif training.target:
-        result.charts.append(trust.against_actual(training, fit.predictor.score(training.X).prediction, unseen=False))
+        scores = fit.predictor.finite_scores(training.X, training.frame.index)
+        result.charts.append(trust.against_actual(training, scores.prediction, unseen=False))
         result.notices.append("Validation was off, so the error on new rows is not known.")
     result.charts += response_charts(model, training) if fit.learned else []
     result.notices += model.drift(job.table.frame[~job.learned_from])

@@ -18,7 +18,8 @@ class Ranking:
     def __init__(self, model: Model, table: Table, wanted: np.ndarray) -> None:
         self.model, self.table = model, table
         rows = np.flatnonzero(wanted)
-        scores = model.predictor.score(model.encoder.encode(table.frame.iloc[rows]))
+        frame = table.frame if wanted.all() else table.frame.iloc[rows]
+        scores = model.predictor.finite_scores(model.encoder.encode(frame), frame.index)
         self.rows = rows[np.lexsort((-scores.risk, -scores.prediction))]
         self.exact = bool(
             scores.interval and np.array_equal(*scores.interval) and (model.target.grades or not model.trust)

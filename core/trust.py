@@ -3,10 +3,11 @@
 import math
 
 import numpy as np
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from riskmill.core.encoding import Target, Training
 from riskmill.core.methods import nearest_grade
+from riskmill.core.parts import Part
 from riskmill.core.result import Chart, Result, Series, Sheet
 from riskmill.core.validation import HeldOut
 
@@ -14,12 +15,14 @@ COVERAGE = 0.9
 MOST_POINTS = 1_000
 
 
-class Trust(BaseModel):
+class Trust(Part):
     """What a model carries from its validation."""
 
-    cv_rmse: float = Field(description="The root mean squared error on rows that were held out.")
-    margin: float = Field(description="Half the width of the 90% conformal interval.")
-    strangeness: float | None = Field(None, description="Grades no stranger than this are plausible, at 90%.")
+    cv_rmse: float = Field(ge=0, description="The root mean squared error on rows that were held out.")
+    # The upper bound keeps an interval around any finite prediction finite.
+    margin: float = Field(ge=0, le=1e200, description="Half the width of the 90% conformal interval.")
+    # A probability may be rounded to just over 1.
+    strangeness: float | None = Field(None, ge=-1e-9, description="Grades no stranger than this are plausible, at 90%.")
 
     @classmethod
     def of(cls, answers: dict[str, np.ndarray], y: np.ndarray) -> "Trust":

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from riskmill.core.encoding import Training
 from riskmill.core.features import Features
 from riskmill.core.folds import assign_folds
-from riskmill.core.methods import Fit, Method, Predictor
+from riskmill.core.methods import Fit, Method, Scores
 from riskmill.core.plans import Plan, Round, seeded, side_by_side, within
 from riskmill.core.ridge import Ridge
 
@@ -47,9 +47,11 @@ def cross_validate(
     sizes = [size for size in fit.sizes if all(size in each.sizes for each in fits)]
 
     def answer(fold: int) -> list[dict[str, np.ndarray]]:
-        X = parts[fold].encoder.encode(training.frame[fold_of == fold])
+        unseen = training.frame[fold_of == fold]
+        X, grades = parts[fold].encoder.encode(unseen), len(training.grades or ())
         predictors = [fits[fold].predictor, *(fits[fold].sizes[size] for size in sizes)]
-        return [_baselines(parts[fold], X), *(_answer(each, X, len(training.grades or ())) for each in predictors)]
+        answers = [_answer(each.finite_scores(X, unseen.index), grades) for each in predictors]
+        return [_baselines(parts[fold], X), *answers]
 
     units = [partial(answer, fold) for fold in folds]
     if training.frame.size < 100_000:
@@ -60,8 +62,7 @@ def cross_validate(
     return fit, HeldOut(fold_of, answers, dict(zip(sizes, others, strict=True)), baselines)
 
 
-def _answer(predictor: Predictor, X: np.ndarray, grades: int) -> dict[str, np.ndarray]:
-    scores = predictor.score(X)
+def _answer(scores: Scores, grades: int) -> dict[str, np.ndarray]:
     if not grades or scores.grade is None:
         return {"prediction": scores.prediction}
     return {"prediction": scores.prediction, "grade": scores.grade, "strangeness": scores.strangeness(grades)}

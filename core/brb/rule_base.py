@@ -7,12 +7,19 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BeforeValidator, ConfigDict, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    NonNegativeFloat,
+    PositiveFloat,
+    model_validator,
+)
 
 from riskmill.core.brb import inference
 from riskmill.core.encoding import Encoder, Indicator, Target, plain_numbers
 from riskmill.core.errors import InputError, listing, plain_interruptions
 from riskmill.core.methods import Predictor, Scores
+from riskmill.core.parts import require_length
 from riskmill.core.result import Sheet
 from riskmill.core.tables.cells import read_cells
 
@@ -69,7 +76,7 @@ class RuleBase(Predictor):
     [0.0, 2.0, 4.0]
     """
 
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid")
 
     references: Annotated[list[list[float]], _FromArray]
     beliefs: Annotated[list[list[NonNegativeFloat]], _FromArray]
@@ -94,6 +101,8 @@ class RuleBase(Predictor):
             raise ValueError(f"Each of the {rules} rules needs one row of beliefs and one weight")
         if len(self.indicators) != width or len(self.attribute_weights) != width:
             raise ValueError(f"Each of the {width} indicators needs one name and one attribute weight")
+        if self.grades:
+            require_length(len(self.utilities), "of the 'utilities'", grades=self.grades)
         for rule, (references, beliefs) in enumerate(zip(self.references, self.beliefs, strict=True), 1):
             if len(references) != width or len(beliefs) != len(self.utilities):
                 raise ValueError(f"Rule {rule} needs {width} reference values and {len(self.utilities)} beliefs")
@@ -102,6 +111,11 @@ class RuleBase(Predictor):
             if total > 1 + 1e-12:
                 beliefs[:] = [belief / total for belief in beliefs]
         return self
+
+    def check_against(self, encoder: Encoder, target: Target) -> None:
+        require_length(len(encoder.indicators), "indicator of the encoder", indicators=self.indicators)
+        if target.grades:  # Rules may name their grades although the target is a number.
+            target.require_grades(len(self.grades), "grades")
 
     @classmethod
     def from_table(

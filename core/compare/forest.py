@@ -1,20 +1,23 @@
 """A random forest as a reference, kept as plain arrays."""
 
 from functools import partial
-from typing import NamedTuple, Self
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from riskmill.core.compare.ridge import NoSettings
 from riskmill.core.compiled import compiled
-from riskmill.core.encoding import Training
+from riskmill.core.encoding import Encoder, Target, Training
 from riskmill.core.features import Features
+from riskmill.core.magnitudes import exponents
 from riskmill.core.methods import Fit, Method, Predictor, Scores, nearest_grade
+from riskmill.core.parts import require_length
 from riskmill.core.plans import Plan, Round, seeded
 from riskmill.core.result import Result
 
 TREES, MOST_ROWS, MOST_LEAVES = 100, 20_000, 1_000
+_Index = Annotated[int, Field(ge=-1, lt=2**31)]
 
 
 class _Trees(NamedTuple):
@@ -29,25 +32,32 @@ class Forest(Predictor):
     """The trees' nodes in one list. A leaf has feature -1 and its value; any other node its threshold and children."""
 
     features: Features
-    roots: list[int]
-    feature: list[int]
+    roots: list[_Index]
+    feature: list[_Index]
     value: list[float]
-    left: list[int]
-    right: list[int]
+    left: list[_Index]
+    right: list[_Index]
     grades: int
 
     @model_validator(mode="after")
     def _every_walk_ends(self) -> Self:
         """The compiled walk checks no bounds, so a file's indices are checked here."""
+        require_length(len(self.feature), "node in 'feature'", value=self.value, left=self.left, right=self.right)
         feature, left, right = map(self.array, ("feature", "left", "right"))
         sizes = np.diff([*self.roots, len(feature)])
-        if self.roots[:1] != [0] or sizes.min() < 1 or not len(feature) == len(self.value) == len(left) == len(right):
-            raise ValueError("The trees' arrays differ in length")
+        if self.roots[:1] != [0] or sizes.min() < 1:
+            raise ValueError("'roots' must rise from 0, and stay among the nodes")
         own, ends = np.arange(len(feature)) - np.repeat(self.roots, sizes), np.repeat(sizes, sizes)
         onward = (np.minimum(left, right) > own) & (np.maximum(left, right) < ends)
-        if not onward[feature >= 0].all() or feature.max() >= len(self.features.sources):
-            raise ValueError("A tree's node points outside it")
+        if not onward[feature >= 0].all():
+            raise ValueError("'left' and 'right' must point to later nodes of the same tree")
+        if feature.max() >= len(self.features.sources):
+            raise ValueError(f"'feature' must be below {len(self.features.sources)}, the number of features")
         return self
+
+    def check_against(self, encoder: Encoder, target: Target) -> None:
+        self.features.check_against(encoder)
+        target.require_grades(self.grades, "grades")
 
     def score(self, X: np.ndarray) -> Scores:
         values = _walk(self._rows(X), self._trees())
@@ -108,11 +118,13 @@ def _grow(Z: np.ndarray, y: np.ndarray, count: int, seed: int) -> list[dict[str,
     from sklearn.ensemble import RandomForestRegressor
 
     leaves = MOST_LEAVES if len(y) > MOST_LEAVES else None
-    forest = RandomForestRegressor(count, max_leaf_nodes=leaves, random_state=seed).fit(Z, y)
+    # scikit-learn splits no node whose variance is under 2e-16, so a tiny target is scaled up.
+    unit = 2.0 ** exponents(y) if np.abs(y).max() < 1e-4 else 1.0
+    forest = RandomForestRegressor(count, max_leaf_nodes=leaves, random_state=seed).fit(Z, y / unit)
     return [
         {
             "feature": np.maximum(tree.feature, -1),
-            "value": np.where(tree.feature < 0, tree.value[:, 0, 0], tree.threshold),
+            "value": np.where(tree.feature < 0, unit * tree.value[:, 0, 0], tree.threshold),
             "left": tree.children_left,
             "right": tree.children_right,
         }

@@ -1,12 +1,15 @@
 """Ridge regression as a reference."""
 
+from typing import Self
+
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from riskmill.core.additive import Additive
-from riskmill.core.encoding import Training
+from riskmill.core.encoding import Encoder, Target, Training
 from riskmill.core.features import Features
 from riskmill.core.methods import Fit, Method, Scores, nearest_grade
+from riskmill.core.parts import require_length
 from riskmill.core.plans import Plan, Round, seeded
 from riskmill.core.result import Chart, Result
 from riskmill.core.ridge import Ridge
@@ -22,6 +25,15 @@ class Linear(Additive):
     coefficients: list[float]
     intercept: float
     grades: int
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        require_length(len(self.features.sources), "feature", coefficients=self.coefficients)
+        return self
+
+    def check_against(self, encoder: Encoder, target: Target) -> None:
+        super().check_against(encoder, target)
+        target.require_grades(self.grades, "grades")
 
     def score(self, X: np.ndarray) -> Scores:
         values = np.ascontiguousarray(self.features.transform(X) * self.coefficients).sum(axis=1) + self.intercept

@@ -49,6 +49,8 @@ def settle(
 
 def cluster(X: np.ndarray, count: int, paper: bool, rng: np.random.Generator) -> Clustering:
     """Anneal on a sample, improve the hard clustering, and finish on all rows."""
+    if X.shape[1] > len(X):
+        return _cluster_in_span(X, count, paper, rng)
     order = rng.choice(len(X), min(len(X), MIDDLE_ROWS), replace=False)
     sample, origin = X[order[:SAMPLE_ROWS]], X[order].mean(axis=0)
     if len(np.unique(sample, axis=0)) < count and len(sample := np.unique(X, axis=0)) < count:
@@ -62,6 +64,16 @@ def cluster(X: np.ndarray, count: int, paper: bool, rng: np.random.Generator) ->
     points = np.require(X.T, requirements=["C", "W"])
     centres, _, distortion = kmeans.lloyd(points, centres, 300, 1e-6 if len(X) > SAMPLE_ROWS else 0.0)
     return Clustering(centres=centres, distortion=distortion, path=np.array(path).reshape(-1, 3))
+
+
+def _cluster_in_span(X: np.ndarray, count: int, paper: bool, rng: np.random.Generator) -> Clustering:
+    """Cluster wide rows in the few dimensions that they span, where all their distances are the same."""
+    origin = X.mean(axis=0)
+    _, axes = principal_axes(X - origin)
+    # einsum, unlike BLAS, keeps identical rows identical.
+    found = cluster(np.einsum("if,fa->ia", X - origin, axes), count, paper, rng)
+    found["centres"] = origin + found["centres"] @ axes.T
+    return found
 
 
 def _main_axis(X: np.ndarray, weights: np.ndarray) -> tuple[float, np.ndarray]:

@@ -1,10 +1,17 @@
 """The model: warning levels as ordered cluster centres."""
 
+from typing import Annotated, Self
+
 import numpy as np
+from pydantic import Field, PositiveFloat, model_validator
 
 from riskmill.core.additive import Additive
 from riskmill.core.early_warning.annealing import memberships, squared_distances
+from riskmill.core.encoding import Encoder, Target
 from riskmill.core.methods import Scores
+from riskmill.core.parts import require_length, require_width
+
+_Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Levels(Additive):
@@ -14,10 +21,27 @@ class Levels(Additive):
     prediction is in its terms. Without, the prediction is the level.
     """
 
-    centres: list[list[float]]
-    temperature: float
+    centres: list[list[float]] = Field(min_length=1)
+    temperature: PositiveFloat
     means: list[float] = []
-    shares: list[list[float]] = []
+    shares: list[Annotated[list[_Share], Field(min_length=1)]] = []
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        require_width(len(self.features.sources), "feature", centres=self.centres)
+        if self.means or self.shares:
+            require_length(len(self.centres), "of the 'centres'", means=self.means)
+        if self.shares:
+            require_length(len(self.centres), "of the 'centres'", shares=self.shares)
+            require_width(len(self.shares[0]), "grade", shares=self.shares)
+        return self
+
+    def check_against(self, encoder: Encoder, target: Target) -> None:
+        super().check_against(encoder, target)
+        if self.means:
+            target.require_grades(len(self.shares[0]) if self.shares else 0, "shares")
+        else:
+            target.require_grades(len(self.centres), "centres")
 
     def score(self, X: np.ndarray) -> Scores:
         distances = squared_distances(self.features.transform(X), self.array("centres"))

@@ -4,6 +4,8 @@ from itertools import combinations
 
 import numpy as np
 
+from riskmill.core.magnitudes import near_one
+
 BINS, WORTHWHILE = 5, 0.2
 
 
@@ -34,6 +36,7 @@ def divergences(X: np.ndarray, classes: np.ndarray) -> np.ndarray:
 
 def profile_distances(X: np.ndarray, classes: np.ndarray) -> np.ndarray:
     """The paper's score: rows scaled to unit length, then squared differences of the classes' mean squares."""
+    X = near_one(X.T).T
     squares = X**2 / np.maximum((X**2).sum(axis=1, keepdims=True), 1e-300)
     profiles = [squares[classes == each].mean(axis=0) for each in range(classes.max() + 1)]
     return sum(((p - q) ** 2 for p, q in combinations(profiles, 2)), np.zeros(X.shape[1]))

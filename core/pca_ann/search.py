@@ -3,15 +3,17 @@
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
+from pydantic import Field, model_validator
 
 from riskmill.core.additive import Additive
-from riskmill.core.encoding import Training
+from riskmill.core.encoding import Encoder, Target, Training
 from riskmill.core.features import Features, log_normal
 from riskmill.core.folds import assign_folds
 from riskmill.core.methods import Scores, nearest_grade
+from riskmill.core.parts import require_length, require_width
 from riskmill.core.pca_ann import network
 from riskmill.core.pca_ann.components import Components
 from riskmill.core.pca_ann.settings import Settings
@@ -32,12 +34,22 @@ class Candidate(NamedTuple):
 class Ensemble(Additive):
     """Networks averaged into one wide layer, with the principal components folded into its weights."""
 
-    hidden: list[list[float]]
+    hidden: list[list[float]] = Field(min_length=1)
     biases: list[float]
     output: list[float]
     intercept: float
     logarithmic: bool
     grades: int
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        require_length(len(self.hidden), "row of 'hidden'", biases=self.biases, output=self.output)
+        require_width(len(self.features.sources), "feature", hidden=self.hidden)
+        return self
+
+    def check_against(self, encoder: Encoder, target: Target) -> None:
+        super().check_against(encoder, target)
+        target.require_grades(self.grades, "grades")
 
     def score(self, X: np.ndarray) -> Scores:
         # einsum, unlike BLAS, rounds a row the same wherever it stands in the batch.

@@ -7,6 +7,7 @@ from scipy.optimize import least_squares
 from scipy.special import expit
 
 from riskmill.core.errors import InputError
+from riskmill.core.magnitudes import deviation
 from riskmill.core.projection_pursuit import steps
 from riskmill.core.spectrum import principal_axes
 
@@ -91,7 +92,7 @@ def classic_logistic(X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
     Returns the signed weights, (c1, c2) and the fitted values.
     """
-    Z = (X - X.mean(axis=0)) / np.maximum(X.std(axis=0), 1e-300)
+    Z = (X - X.mean(axis=0)) / np.where(np.ptp(X, axis=0) > 0, deviation(X), np.inf)
     weights = principal_axes(Z)[1][:, -1]
     weights *= 1 if (Z @ weights) @ y >= 0 else -1
     x = Z @ weights

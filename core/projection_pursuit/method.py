@@ -54,7 +54,7 @@ def _scale(training: Training, settings: Settings) -> tuple[float, float]:
     if not training.target:
         return (0, 1) if settings.output == "risk" else (1, settings.n_grades)
     low, high = training.y.min(), len(training.grades) if training.grades else training.y.max()
-    return (0 if 0 <= low <= high - low else low), (high if high > low else low + 1)
+    return (0 if 0 <= low <= high - low else low), (high if high > low else max(low + 1, np.nextafter(low, np.inf)))
 
 
 def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:

@@ -3,17 +3,19 @@
 from typing import Self
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import NonNegativeFloat, model_validator
 
-from riskmill.core.encoding import Training
+from riskmill.core.encoding import Encoder, Target, Training
+from riskmill.core.magnitudes import near_one
 from riskmill.core.methods import Predictor, Scores, nearest_grade
+from riskmill.core.parts import Part, require_length
 from riskmill.core.projection_pursuit.curve import Shape, s_curve
 from riskmill.core.trends import risk_signs
 
 MOST_CONTRIBUTIONS, SKEWED = 30, 2.0
 
 
-class Scaling(BaseModel):
+class Scaling(Part):
     """Maps each indicator to [0, 1], from its `safe` end to its `risky` one. A constant maps to 0."""
 
     logged: list[bool]
@@ -21,13 +23,18 @@ class Scaling(BaseModel):
     safe: list[float]
     risky: list[float]
 
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        require_length(len(self.fills), "of the 'fills'", **dict(self))
+        return self
+
     @classmethod
     def learn(cls, training: Training, X: np.ndarray, y: np.ndarray, log: str) -> Self:
         """Learn from a sample `X`, `y` of the training rows; the ends are those of all the rows."""
         indicators, X = training.encoder.indicators, training.encoder.fill(X)
         # The distance from a point or band is scaled from 0, even if no row is that near.
         ends = np.array([[each.low if each.label == each.name else 0, each.high] for each in indicators]).T
-        centred = X - X.mean(axis=0)
+        centred = near_one(X - X.mean(axis=0))
         skewed = (centred**3).mean(axis=0) > SKEWED * centred.std(axis=0) ** 3
         logged = (
             (ends[0] >= 0) & [not each.categories for each in indicators] & (log != "none") & (skewed | (log == "all"))
@@ -54,13 +61,26 @@ class Projector(Predictor):
 
     indicators: list[str]
     scaling: Scaling
-    weights: list[float]
+    weights: list[NonNegativeFloat]
     a: float
     b: float
     shape: Shape
     floor: float
     top: float
     grades: int
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        require_length(len(self.indicators), "of the 'indicators'", weights=self.weights, scaling=self.scaling.fills)
+        if self.a >= self.b:
+            raise ValueError("'a' must be below 'b'")
+        if self.floor >= self.top:
+            raise ValueError("'floor' must be below 'top'")
+        return self
+
+    def check_against(self, encoder: Encoder, target: Target) -> None:
+        require_length(len(encoder.indicators), "indicator of the encoder", indicators=self.indicators)
+        target.require_grades(self.grades, "grades")
 
     def risk_at(self, x: np.ndarray) -> np.ndarray:
         return self.floor + (self.top - self.floor) * s_curve((x - self.a) / (self.b - self.a), self.shape)

@@ -2,15 +2,17 @@
 
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from pydantic import Field, PositiveFloat, model_validator
 
 from riskmill.core.additive import Additive
-from riskmill.core.encoding import Training
+from riskmill.core.encoding import Encoder, Target, Training
 from riskmill.core.features import Features
 from riskmill.core.folds import assign_folds
 from riskmill.core.methods import Scores, nearest_grade
+from riskmill.core.parts import require_length, require_width
 from riskmill.core.plans import Plan, Round, seeded, side_by_side, within
 from riskmill.core.rs_lssvm import discretise, exact, search
 from riskmill.core.rs_lssvm.reduct import Reduct, reduce
@@ -21,11 +23,21 @@ from riskmill.core.rs_lssvm.settings import Settings
 class Lssvm(Additive):
     """An LS-SVM on standardised features. With `grades`, values map to them by right-closed unit intervals."""
 
-    centres: list[list[float]]
+    centres: list[list[float]] = Field(min_length=1)
     coefficients: list[float]
     bias: float
-    sig2: float
+    sig2: PositiveFloat
     grades: int
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        require_length(len(self.centres), "of the 'centres'", coefficients=self.coefficients)
+        require_width(len(self.features.sources), "feature", centres=self.centres)
+        return self
+
+    def check_against(self, encoder: Encoder, target: Target) -> None:
+        super().check_against(encoder, target)
+        target.require_grades(self.grades, "grades")
 
     def score(self, X: np.ndarray) -> Scores:
         centres, coefficients = self.array("centres"), self.array("coefficients")

@@ -1,11 +1,14 @@
 """Connection degrees and grades."""
 
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
+from pydantic import Field, NonNegativeFloat, model_validator
 
+from riskmill.core.encoding import Encoder, Target
 from riskmill.core.errors import InputError
 from riskmill.core.methods import Predictor, Scores
+from riskmill.core.parts import require_length, require_width
 
 TIED = 1e-12
 
@@ -18,12 +21,27 @@ class Grader(Predictor):
 
     indicators: list[str]
     boundaries: list[list[float]]
-    weights: list[float]
-    grades: list[str]
+    weights: list[NonNegativeFloat]
+    grades: list[str] = Field(min_length=1)
     rule: Literal["maximum", "confidence"]
-    confidence: float
+    confidence: float = Field(gt=0, le=1)
     ties: Literal["lower", "higher"]
     clip: bool
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        require_length(len(self.indicators), "of the 'indicators'", boundaries=self.boundaries, weights=self.weights)
+        require_width(len(self.grades) + 1, "end of the 'grades'", boundaries=self.boundaries)
+        if not any(self.weights):
+            raise ValueError("One of the 'weights' must be above 0")
+        for number, ends in enumerate(self.boundaries):
+            if ends[0] == ends[-1] or ends != sorted(ends, reverse=ends[0] > ends[-1]):
+                raise ValueError(f"'boundaries.{number}' must all rise or all fall")
+        return self
+
+    def check_against(self, encoder: Encoder, target: Target) -> None:
+        require_length(len(encoder.indicators), "indicator of the encoder", indicators=self.indicators)
+        target.require_grades(len(self.grades), "grades")
 
     def positions(self, X: np.ndarray) -> np.ndarray:
         """Place each score on the scale of grades: grade j, from 1, spans j - 1 to j."""

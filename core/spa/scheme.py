@@ -7,6 +7,7 @@ from scipy.special import entr
 
 from riskmill.core.encoding import Training
 from riskmill.core.errors import InputError, listing, unknown
+from riskmill.core.magnitudes import near_one
 from riskmill.core.methods import numerals
 from riskmill.core.spa import hierarchy
 from riskmill.core.spa.grader import Grader
@@ -82,7 +83,7 @@ def _equal_parts(training: Training, grades: int) -> list[list[float]]:
     for each, values in zip(training.encoder.indicators, training.encoder.fill(training.X).T, strict=True):
         margin = 0 if each.high > each.low else max(1, abs(each.low))
         ends = np.linspace(each.low - margin, each.high + margin, grades + 1).tolist()
-        trend = each.trend or (values @ (training.y - training.y.mean()) if training.target else 1)
+        trend = each.trend or (near_one(values) @ (training.y - training.y.mean()) if training.target else 1)
         boundaries.append(ends[::-1] if trend < 0 else ends)
     return boundaries
 

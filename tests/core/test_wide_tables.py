@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from scipy.stats import rankdata, zscore
 from sklearn.decomposition import PCA
 
-from riskmill.core import InputError, methods, plans, trends
+from riskmill.core import InputError, MaxEntropyClustering, methods, plans, trends
 from riskmill.core.folds import row_hashes
 from riskmill.core.methods import Predictor
 from riskmill.core.pca_ann.components import Components
@@ -124,3 +124,12 @@ def test_a_bad_cell_among_many_columns_is_named():
     table.loc[3, "x41"] = np.inf
     with pytest.raises(InputError, match="Column 'x41', row 3"):
         model.predict(table)
+
+
+def test_wide_clusters_have_their_rows_means_and_distortion():
+    groups = np.arange(20) % 3
+    X = wide()[0] + 20 * groups[:, None]
+    found = MaxEntropyClustering(3).fit(X)
+    means = np.array([X[groups == group].mean(axis=0) for group in groups])
+    assert_allclose(found.cluster_centers_[found.labels_], means, atol=1e-10)
+    assert found.inertia_ == pytest.approx(((X - means) ** 2).sum())
