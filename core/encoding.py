@@ -177,7 +177,7 @@ class Encoder(Part):
 
     def blank_row(self) -> pd.DataFrame:
         """Return one row with every cell missing."""
-        return pd.DataFrame(np.nan, index=[1], columns=[indicator.name for indicator in self.indicators])
+        return pd.DataFrame(np.nan, index=[0], columns=[indicator.name for indicator in self.indicators])
 
     def fill(self, X: np.ndarray) -> np.ndarray:
         """Replace each gap by the indicator's typical value."""
@@ -254,6 +254,12 @@ class Training:
     @property
     def target_name(self) -> str:
         return self.target.name if self.target else "risk"
+
+    @cached_property
+    def width(self) -> int:
+        """The number of features, at most: one for each column, or for each category if they have no order."""
+        unordered = [each for each in self.frame.dtypes if isinstance(each, pd.CategoricalDtype) and not each.ordered]
+        return self.frame.shape[1] + sum(len(each.categories) - 1 for each in unordered)
 
     @property
     def X(self) -> np.ndarray:

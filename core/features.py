@@ -91,7 +91,9 @@ def log_normal(values: np.ndarray) -> bool:
     """Say whether values are positive and skewed, and much less skewed as logarithms."""
     if not len(values) or values.min() <= 0:
         return False
-    plain, logged = (
-        np.mean((v - v.mean()) ** 3) / max(v.std() ** 3, 1e-300) for v in (near_one(values), np.log(values))
-    )
+    plain, logged = _skewness(near_one(values)), _skewness(np.log(values))
     return bool(plain > 0.5 and abs(logged) < 0.6 * plain)
+
+
+def _skewness(values: np.ndarray) -> float:
+    return np.mean((values - values.mean()) ** 3) / max(values.std() ** 3, 1e-300)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, Field
 
-from riskmill.core import methods
+from riskmill.core import costs, methods
 from riskmill.core.directions import Direction
 from riskmill.core.encoding import Target, Training
 from riskmill.core.errors import InputError, listing, parse, unknown
@@ -88,16 +88,13 @@ class Job:
 
     @property
     def seconds(self) -> float:
-        """A rough estimate of the job's CPU time."""
-        fits = 1 if self.method.validates_itself else 1 + self._training.folds
-        return fits * self.method.seconds(self._training, self.settings)
+        """A rough estimate of the whole job's CPU time."""
+        return costs.fitting_seconds(self.method, self._training, self.settings) + costs.result_seconds(self.table)
 
     @property
     def megabytes(self) -> float:
-        """A rough estimate of the memory that a worker needs: a few copies of the rows for each fit."""
-        indicators = self._training.frame
-        width = sum(len(column.categories or [None]) for column in self.table.columns if column.name in indicators)
-        return 8e-6 * len(indicators) * width * 3 * (2 + self._training.folds)
+        """A rough estimate of the memory that a worker needs."""
+        return costs.megabytes(self.table, self._training, self.method.entrants(self._training, self.settings))
 
     def plan(self) -> Plan[Outcome]:
         """Return the job's whole plan: the fit, its validation and the result."""

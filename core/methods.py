@@ -199,13 +199,15 @@ class Method(Generic[S]):
     check
         Raises `InputError` for rows or settings that cannot work, before anything is queued.
     seconds
-        A rough estimate of the plan's CPU time.
+        A rough estimate of the CPU time of one fit, and of scoring its rows.
     label
         Supplies a target where the job has none.
     columns
         The indicators, where the settings name them.
     suits
         Whether `compare` should try it on these rows.
+    entrants
+        How many methods it fits side by side.
     size_name
         What the keys of `Fit.sizes` count; also the query parameter that selects one.
     """
@@ -225,6 +227,7 @@ class Method(Generic[S]):
     label: Callable[[Training, S], Training] | None = None
     columns: Callable[[S], list[str] | None] = lambda settings: None
     suits: Callable[[Training], bool] = lambda training: True
+    entrants: Callable[[Training, S], int] = lambda training, settings: 1
     takes_directions: bool = True
     validates_itself: bool = False
     size_name: str | None = None

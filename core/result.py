@@ -88,8 +88,8 @@ class Result(BaseModel):
 
 def rows_sheet(key: str, title: str, rows: pd.DataFrame, note: str = "") -> Sheet:
     """Turn rows of the user's table into a sheet, each led by its place in the file."""
-    cells = rows.to_numpy(object)
-    cells = np.where(pd.isna(cells), None, cells)
+    cells = rows.to_numpy(object, copy=True)
+    cells[pd.isna(cells)] = None
     return Sheet(
         key=key,
         title=title,

@@ -17,7 +17,7 @@ from riskmill.core.ridge import Ridge
 
 # A place in the job's seed tree that no method uses.
 _FOLD = 1_000_001
-_RIDGE_ROWS = 100_000
+RIDGE_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def _answer(scores: Scores, grades: int) -> dict[str, np.ndarray]:
 
 def _baselines(part: Training, X: np.ndarray) -> dict[str, np.ndarray]:
     """Answer with the mean, the commonest grade and a ridge regression."""
-    known, y = part.sample(_RIDGE_ROWS, seeded(0))
+    known, y = part.sample(RIDGE_ROWS, seeded(0))
     features = Features.learn(part.encoder, known)
     commonest = np.bincount(part.y.astype(int)).argmax() - 1 if part.grades else 0
     return {

@@ -45,6 +45,11 @@ def merged(states: list[State]) -> State:
     return joint
 
 
+def step_seconds(residuals: int, genes: int, scoring: float = 0.0) -> float:
+    """Return the nominal time of one step of the polish, where scoring a base takes `scoring`."""
+    return 1e-5 + 3 * scoring + residuals * genes * (4e-10 + genes * 8e-12) + genes**3 * 2e-11
+
+
 class Island:
     """Improves one population. Work is counted in nominal seconds, from the sizes of the arrays, never timed."""
 
@@ -187,13 +192,7 @@ class Island:
         genes, loss, taken = polish.polish(
             genes, problem.rows, self._probes(stiffness), problem.weight_span, problem.prior, steps, patience
         )
-        residuals = problem.rows.y.size
-        step = (
-            1e-5
-            + 3 * self._score_seconds()
-            + residuals * genes.size * (4e-10 + genes.size * 8e-12)
-            + genes.size**3 * 2e-11
-        )
+        step = step_seconds(problem.rows.y.size, genes.size, self._score_seconds())
         self.spent += 4e-5 + taken * step
         return genes, loss
 

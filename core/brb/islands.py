@@ -7,7 +7,7 @@ import numpy as np
 
 from riskmill.core.brb import kernel
 from riskmill.core.brb.found import Found
-from riskmill.core.brb.island import Island, State, merged
+from riskmill.core.brb.island import Island, State, merged, step_seconds
 from riskmill.core.brb.settings import Settings
 from riskmill.core.brb.space import Space
 from riskmill.core.encoding import Training
@@ -15,6 +15,8 @@ from riskmill.core.plans import Plan, Round, seeded
 
 SEARCH_ROWS, FINAL_ROWS = 2_500, 50_000
 UNIT_SECONDS = 1.2
+_STEPS_TO_HOLD = 150
+"""About how many steps it takes to polish a base until it holds its directions."""
 
 
 def budget(settings: Settings) -> float:
@@ -26,10 +28,27 @@ def budget(settings: Settings) -> float:
     )
 
 
-def seconds(training: Training, settings: Settings) -> float:
+def _work(training: Training, settings: Settings) -> float:
     """Return the search's budget. With a named effort, a small table gets less: it has less to find."""
     share = np.clip((training.frame.size / 4_000) ** 0.75, 0.08, 1) if isinstance(settings.effort, str) else 1
     return float(share * budget(settings))
+
+
+def _epochs(work: float) -> int:
+    return int(np.clip(3 * np.sqrt(work), 3, 12))
+
+
+def seconds(training: Training, settings: Settings) -> float:
+    """Estimate the CPU time. Beyond the budget, each unit completes its last base, and each size is polished."""
+    (rows, indicators), work = training.frame.shape, _work(training, settings)
+    outputs, grades = (len(training.grades),) * 2 if training.grades else (1, settings.n_grades)
+    total = work
+    for size in settings.rule_counts(rows, indicators):
+        genes = size * (indicators + 1 + grades)
+        searching = _epochs(work) * step_seconds(outputs * min(rows, SEARCH_ROWS), genes)
+        finishing = step_seconds(outputs * min(rows, FINAL_ROWS), genes)
+        total += _STEPS_TO_HOLD * (searching + finishing)
+    return total
 
 
 def search(training: Training, settings: Settings, seed: int) -> Plan[Found]:
@@ -37,8 +56,8 @@ def search(training: Training, settings: Settings, seed: int) -> Plan[Found]:
     space, counts = Space.of(training, settings), settings.rule_counts(*training.frame.shape)
     trends = space.trends(training)
     problem = space.problem(training, trends, SEARCH_ROWS, seeded(seed))
-    work = seconds(training, settings)
-    epochs = int(np.clip(3 * np.sqrt(work), 3, 12))
+    work = _work(training, settings)
+    epochs = _epochs(work)
     # A large effort gets several teams for each size, not longer units, so that more workers can share it.
     teams = int(np.ceil(work / (epochs * len(counts) * UNIT_SECONDS)))
 

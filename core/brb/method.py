@@ -13,7 +13,7 @@ from riskmill.core.directions import name_in_label
 from riskmill.core.encoding import Target, Training
 from riskmill.core.errors import InputError, listing, unknown
 from riskmill.core.methods import Example, Fit, Method
-from riskmill.core.plans import Plan
+from riskmill.core.plans import Plan, Round, within
 
 MOST_INDICATORS, MOST_GRADES = 120, 20
 
@@ -45,21 +45,29 @@ def check(training: Training, settings: Settings) -> None:
             raise InputError("The population needs an individual for each rule count. Raise it.", "params.population")
 
 
+def seconds(training: Training, settings: Settings) -> float:
+    """Estimate the CPU time of the search, and of scoring all rows with the base of each size."""
+    return _search(settings).seconds(training, settings) + training.frame.size * 2e-7
+
+
 def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
     """Find the best base of each size, and choose the elbow of their front."""
-    found = yield from _search(settings).search(training, settings, seed)
+    found = yield from within(_search(settings).search(training, settings, seed), 0, 0.99)
     for base in found.bases.values():
         base.grades = training.grades or base.grades
-    X = training.X
-    errors = {size: _error(base, X, training) for size, base in found.bases.items()} if training.target else {}
+    errors: dict[int, float] = {}
+    if training.target:
+        # These are units because every worker repeats the code between rounds, and a table may be long.
+        units = [partial(_error, base, training) for base in found.bases.values()]
+        errors = dict(zip(found.bases, (yield Round(units, "Measuring", 0.99, 1, found.preview())), strict=True))
     size = front.elbow(errors) if errors else min(found.bases)
     chosen = found.bases[size]
     target = training.target or Target(name="risk", grades=chosen.grades or None)
     return Fit(chosen, target, partial(describe, training, found, errors, size), found.bases, settings.train)
 
 
-def _error(base: RuleBase, X: np.ndarray, training: Training) -> float:
-    scores = base.score(X)
+def _error(base: RuleBase, training: Training) -> float:
+    scores = base.score(training.X)
     if not training.grades:
         return float(np.mean((scores.prediction - training.y) ** 2))
     actual = np.eye(len(training.grades))[training.y.astype(int) - 1]
@@ -82,7 +90,7 @@ METHOD = Method(
     settings=Settings,
     predictor=RuleBase,
     check=check,
-    seconds=lambda training, settings: _search(settings).seconds(training, settings),
+    seconds=seconds,
     plan=plan,
     example=Example("Pipeline leaks", examples.pipeline, {"target": "leak_size", "params": {"effort": "quick"}}),
     needs_target=lambda settings: settings.train,

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from riskmill.core import methods
+from riskmill.core import costs, methods
 from riskmill.core.compare import leaderboard
 from riskmill.core.compare.contain import contained
 from riskmill.core.encoding import Training
@@ -63,7 +63,8 @@ def check(training: Training, settings: Settings) -> None:
 
 
 def seconds(training: Training, settings: Settings) -> float:
-    return (1 + training.folds) * sum(method.seconds(training, own) for method, own in entrants(training, settings)[0])
+    running, _ = entrants(training, settings)
+    return sum(costs.fitting_seconds(method, training, own) for method, own in running)
 
 
 def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
@@ -106,5 +107,6 @@ METHOD: Method[Settings] = Method(
     example=Example(
         "Bid mark-ups", examples.bids, examples.JOB | {"params": {"settings": {"brb": {"effort": "quick"}}}}
     ),
+    entrants=lambda training, settings: len(entrants(training, settings)[0]),
     validates_itself=True,
 )

@@ -55,6 +55,18 @@ def check(training: Training, settings: Settings) -> None:
         raise InputError(f"{count} levels need at least as many distinct rows. Ask for fewer.", "params.levels")
 
 
+def seconds(training: Training, settings: Settings) -> float:
+    rows, columns = training.frame.shape
+    selecting = 1e-4 * columns + 2e-7 * min(rows, MOST_SELECTION_ROWS) * columns
+    # With a target, only the indicators that are kept are clustered. A long table shows most of them to be noise.
+    kept = settings.k or (np.sqrt(training.width) if training.target and rows > columns else training.width)
+    dimensions = min(kept, rows)
+    swapping = 0.01 + 3e-6 * min(rows, annealing.SAMPLE_ROWS) * dimensions
+    finishing = 5e-8 * rows * dimensions
+    rotating = 1e-9 * rows**2 * kept if kept > rows else 0
+    return selecting + len(_counts(training, settings)) * (swapping + finishing + rotating)
+
+
 def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
     paper, indicators, X, y = settings.preset == "paper", training.encoder.indicators, training.X, training.y
     some_X, some_y = training.sample(MOST_SELECTION_ROWS, seeded(seed, 0))
@@ -124,7 +136,7 @@ METHOD = Method(
     settings=Settings,
     predictor=Levels,
     check=check,
-    seconds=lambda training, settings: len(_counts(training, settings)) * (0.1 + training.frame.size * 2e-7),
+    seconds=seconds,
     plan=plan,
     example=Example("Road works", examples.road_works, examples.JOB),
     needs_target=lambda settings: False,

@@ -20,9 +20,13 @@ def check(training: Training, settings: Settings) -> None:
 
 
 def seconds(training: Training, settings: Settings) -> float:
-    rows, inputs = min(len(training.y), search.FINAL_ROWS), min(training.frame.shape[1], MOST_COMPONENTS)
+    rows, width = min(len(training.y), search.FINAL_ROWS), training.width
+    inputs = min(width, rows, MOST_COMPONENTS)
+    components = rows * width * (1e-7 + 1e-9 * min(rows, width))
+    # Each step solves for the weights of three hidden units or, if they are fewer, for the rows.
+    networks = 0.015 + rows * inputs * (1.5e-6 + 1e-8 * min(3 * inputs, rows))
     searched = settings.preset == "paper" or settings.effort == "thorough" or len(settings.hidden or ()) > 1
-    return (0.04 + rows * inputs * (3e-6 + 1e-7 * inputs)) * (30 if searched else 1)
+    return (components + networks) * (30 if searched else 1)
 
 
 def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:

@@ -28,6 +28,13 @@ def check(training: Training, settings: Settings) -> None:
         raise InputError("The rows do not differ, so they cannot be ranked. Add rows or indicators.", "indicators")
 
 
+def seconds(training: Training, settings: Settings) -> float:
+    rows, width = min(len(training.y), MOST_ROWS), training.frame.shape[1]
+    passes = rows * width * 3e-7
+    systems = rows * width * min(rows, width) * 2e-9
+    return 0.01 + passes + systems
+
+
 def _weights(B: np.ndarray, scaled: np.ndarray, index: str, settings: Settings, rng: np.random.Generator) -> np.ndarray:
     if index == "joint":
         return curve.fit_jointly(B, scaled, settings.shape)
@@ -99,7 +106,7 @@ METHOD = Method(
     settings=Settings,
     predictor=Projector,
     check=check,
-    seconds=lambda training, settings: 0.05 + min(len(training.y), MOST_ROWS) * training.frame.shape[1] * 2e-6,
+    seconds=seconds,
     plan=plan,
     example=Example("Flood disasters", examples.floods, examples.JOB),
     needs_target=lambda settings: False,

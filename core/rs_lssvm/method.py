@@ -41,9 +41,17 @@ def check(training: Training, settings: Settings) -> None:
 
 
 def seconds(training: Training, settings: Settings) -> float:
+    (rows, columns), landmarks = training.frame.shape, pipeline.landmark_count(training, settings)
+    centres, reduces = landmarks or rows, settings.reduce != "never"
+    # The exact model's reduct is validated by reducing again in each fold.
+    reductions = 1 + (settings.cv if reduces and not landmarks else 0)
+    reducing = reductions * (2e-5 * columns + 5e-8 * rows * columns)
     widths = len(settings.sig2s or range(search.GRID)) + settings.refine * search.GRID
-    each = search.width_seconds(len(training.y), pipeline.landmark_count(training, settings))
-    return (1 + (settings.reduce != "never")) * widths * each + training.frame.size * 2e-6
+    distances = min(rows, search.MOST_SEARCH_ROWS) * training.width * (1e-8 + 5e-11 * centres)
+    searching = widths * ((1 + reduces) * search.width_seconds(rows, landmarks) + distances)
+    fitting = rows * centres**2 * 7e-11
+    scoring = rows * centres * (3e-9 + 5e-10 * training.width)
+    return reducing + searching + fitting + scoring
 
 
 def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:

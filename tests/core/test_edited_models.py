@@ -5,6 +5,7 @@ import math
 import pickle
 from functools import cache, reduce
 from operator import getitem
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -72,8 +73,8 @@ def fate(content):
         rows = model.explain(ROWS)
     except InputError as error:
         return "row refused" if "no finite prediction for row" in str(error) else "rows do not suit it"
-    json.dumps([row.model_dump() for row in rows], allow_nan=False)
-    return "scored"
+    written = json.dumps([row.model_dump() for row in rows])
+    return "not finite" if "NaN" in written or "Infinity" in written else "scored"
 
 
 @pytest.mark.parametrize(("name", "target"), MODELS)
@@ -88,15 +89,12 @@ def test_every_edit_is_refused_or_scores_finitely(name, target):
         for edit in edits:
             # Only the exponential of a network's output overflows from numbers of this size.
             overflows = name == "pca-ann" and edit == 10**30
-            assert fate(edited(content, path, edit)) != "row refused" or overflows, (path, edit)
+            allowed = ["refused", "scored", "rows do not suit it"] + ["row refused"] * overflows
+            assert fate(edited(content, path, edit)) in allowed, (path, edit)
         if type(value) in (int, float):
             assert {fate(edited(content, path, edit)) for edit in NOT_FINITE} == {"refused"}, path
-            assert {fate(edited(content, path, edit)) for edit in EXTREME} <= {
-                "refused",
-                "row refused",
-                "scored",
-                "rows do not suit it",
-            }
+            for edit in EXTREME:
+                assert fate(edited(content, path, edit)) in ("refused", "row refused", "scored"), (path, edit)
 
 
 @pytest.mark.parametrize(("name", "target"), MODELS)
@@ -141,3 +139,11 @@ def test_a_prediction_that_is_not_finite_is_never_a_grade():
     for score in (model.predict, model.explain, pickle.loads(pickle.dumps(model)).predict):
         with pytest.raises(InputError, match="no finite prediction for row 12"):
             score(rows)
+
+
+def test_models_of_the_first_release_predict_as_they_did():
+    """The file holds each of `MODELS` with its answers for `ROWS`, both written by that release."""
+    for line in Path(__file__).with_name("first_release_models.jsonl").read_text().splitlines():
+        stored = json.loads(line)
+        found = Model.parse(json.dumps(stored["model"]).encode()).predict(ROWS)
+        pd.testing.assert_frame_equal(found, pd.DataFrame(stored["answers"]), rtol=1e-12, atol=1e-12)
