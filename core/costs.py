@@ -34,12 +34,12 @@ def result_seconds(table: Table) -> float:
 def megabytes(table: Table, training: Training, methods: int) -> float:
     """Estimate a worker's memory, with the fits of this many `methods` side by side."""
     rows, columns = training.frame.shape
-    copies_of_rows = 3 * 8 * rows * training.width
-    encoding = 2_000 * columns
-    fits = methods * (1 + training.folds)
+    copy_of_rows = 8 * rows * training.width
+    # A fit keeps its rows, their features, and an encoding of each column.
+    fit = 2 * copy_of_rows + 2_000 * columns
     # Listed cells are Python objects, several times over, and then text.
-    result = copies_of_rows + 150 * _listed_cells(table)
-    return 20 + (fits * (copies_of_rows + encoding) + result) / 1e6
+    result = 3 * copy_of_rows + 150 * _listed_cells(table)
+    return 20 + (methods * (1 + training.folds) * fit + result) / 1e6
 
 
 def _listed_cells(table: Table) -> int:
