@@ -132,19 +132,22 @@ def _grow(Z: np.ndarray, y: np.ndarray, count: int, seed: int) -> list[dict[str,
     ]
 
 
-def _growing_seconds(training: Training) -> float:
-    """This sets the number of units, and so the trees' seeds: a change to it changes results."""
-    return 0.1 + min(len(training.y), MOST_ROWS) * training.frame.shape[1] * 5e-5
+def _unit_count(training: Training) -> int:
+    """Each unit has its own seed, so a change to this changes results."""
+    work = 0.1 + min(len(training.y), MOST_ROWS) * training.frame.shape[1] * 5e-5
+    return int(np.clip(work, 1, TREES))
 
 
 def seconds(training: Training, settings: NoSettings) -> float:
-    return _growing_seconds(training) + len(training.y) * TREES * 2e-8
+    rows = min(len(training.y), MOST_ROWS)
+    growing = 0.1 + rows * training.width * np.log2(rows) ** 2 * 2.5e-7
+    return growing + len(training.y) * TREES * 2e-8
 
 
 def plan(training: Training, settings: NoSettings, seed: int) -> Plan[Fit]:
     X, y = training.sample(MOST_ROWS, seeded(seed))
     features = Features.learn(training.encoder, X)
-    Z, parts = features.transform(X), np.array_split(range(TREES), int(np.clip(_growing_seconds(training), 1, TREES)))
+    Z, parts = features.transform(X), np.array_split(range(TREES), _unit_count(training))
     units = [
         partial(_grow, Z, y, len(part), int(seeded(seed, number).integers(2**31))) for number, part in enumerate(parts)
     ]
