@@ -98,7 +98,7 @@ def load(stack, small):
         seconds, states = wall(lambda: [state for some in pool.map(one_client, range(20)) for state in some])
     header("load", "s")
     row(f"1,000 jobs from 20 clients: {states.count('succeeded'):,} succeeded", seconds)
-    engine = database.connect(f"sqlite:///{stack.folder}/data/riskmill.db")
+    engine = database.connect(Path(stack.folder, "data/riskmill.db"))
     with engine.begin() as connection:
         one = connection.execute(sa.select(schema.jobs).where(schema.jobs.c.state == "succeeded")).mappings().first()
         connection.execute(schema.jobs.insert(), [{**one, "id": f"old{n}", "created_at": n} for n in range(100_000)])

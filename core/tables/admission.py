@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
-from typing import BinaryIO
+from typing import IO
 
 import numpy as np
 
@@ -23,7 +23,7 @@ _MOST_DEPTH = 1_000
 _MAY_BE_HALF_A_CHARACTER = bytes(range(0x30, 0x100))
 
 
-def admit(stream: BinaryIO, reading: Reading | None = None) -> None:
+def admit(stream: IO[bytes], reading: Reading | None = None) -> None:
     """Refuse a file that is too large to be read, and rewind the seekable `stream`.
 
     Of `reading`, the encoding, the delimiter and the header's rows matter. Workbooks and .mat files are
@@ -46,7 +46,7 @@ def admit(stream: BinaryIO, reading: Reading | None = None) -> None:
         stream.seek(0)
 
 
-def _admit_text(stream: BinaryIO, size: int, reading: Reading) -> None:
+def _admit_text(stream: IO[bytes], size: int, reading: Reading) -> None:
     encoding = reading.encoding or _guess_encoding(stream)
     head = next(_chunks(stream, encoding), b"")
     formats.refuse_documents(head)
@@ -58,12 +58,12 @@ def _admit_text(stream: BinaryIO, size: int, reading: Reading) -> None:
         _admit_delimited(stream, encoding, head, reading)
 
 
-def _blocks(stream: BinaryIO) -> Iterator[bytes]:
+def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
     stream.seek(0)
     return iter(partial(stream.read, CHUNK), b"")
 
 
-def _guess_encoding(stream: BinaryIO) -> str:
+def _guess_encoding(stream: IO[bytes]) -> str:
     """Judge by the first bytes that are not ASCII, however late they come."""
     start = next(_blocks(stream))
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -82,7 +82,7 @@ def _guess_encoding(stream: BinaryIO) -> str:
         return "utf_8"  # The reader judges by the whole file.
 
 
-def _chunks(stream: BinaryIO, encoding: str, raw: bool = False) -> Iterator[bytes]:
+def _chunks(stream: IO[bytes], encoding: str, raw: bool = False) -> Iterator[bytes]:
     """Yield the text as UTF-8, or if `raw` as it is, with a line feed for every kind of line end.
 
     A chunk ends with a line unless that is very long, and never within a run of quotes and backslashes.
@@ -103,7 +103,7 @@ def _chunks(stream: BinaryIO, encoding: str, raw: bool = False) -> Iterator[byte
     yield held
 
 
-def _has_few_short_lines(stream: BinaryIO) -> bool:
+def _has_few_short_lines(stream: IO[bytes]) -> bool:
     """Say whether the file would be within the limits even if each of its bytes began a cell."""
     lines = longest = unfinished = 0
     for block in _blocks(stream):
@@ -119,7 +119,7 @@ def _has_few_short_lines(stream: BinaryIO) -> bool:
     return True
 
 
-def _admit_delimited(stream: BinaryIO, encoding: str, head: bytes, reading: Reading) -> None:
+def _admit_delimited(stream: IO[bytes], encoding: str, head: bytes, reading: Reading) -> None:
     delimiter = delimited.find_delimiter(head, reading.delimiter)
     # These are never part of another character, so that the text need not be decoded.
     raw = delimiter in ",;\t" and encoding in ("utf_8", "gb18030", "cp1252")
