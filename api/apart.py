@@ -12,7 +12,9 @@ from riskmill.core import methods, tables
 from riskmill.core.errors import InputError
 from riskmill.core.model import Model, Prediction
 from riskmill.core.report import spreadsheets
-from riskmill.core.tables import Reading, Table
+from riskmill.core.tables import Preview, Reading, Table
+from riskmill.tracking import database
+from riskmill.tracking.store import Store
 from riskmill.workers import child
 
 T = TypeVar("T")
@@ -30,9 +32,19 @@ def start() -> None:
 
 
 def read(content: bytes, reading: Reading) -> Table:
-    if len(content) <= SMALL_BYTES and not content.startswith(_COMPRESSED):
-        return tables.read(content, reading)
-    return _call(tables.read, content, reading)
+    return tables.read(content, reading) if _is_small(content) else _call(tables.read, content, reading)
+
+
+def preview(content: bytes, reading: Reading) -> Preview:
+    """Return how a file is read. Its rows stay behind."""
+    return _preview(content, reading) if _is_small(content) else _call(_preview, content, reading)
+
+
+def keep(store: Store, name: str, content: bytes, reading: Reading) -> tuple[str, Preview]:
+    """Store a file if it can be read as a table. Return its id, and how it was read."""
+    if _is_small(content):
+        return _keep(store, name, content, reading)
+    return _call(_keep_at, store.engine.url.render_as_string(hide_password=False), name, content, reading)
 
 
 def score_file(model: Model, content: bytes, reading: Reading) -> tuple[bytes, list[str]]:
@@ -50,6 +62,27 @@ def explain(model: Model, rows: list[dict[str, Any]], reply: Callable[[list[Pred
     if len(rows) * len(model.encoder.indicators) <= SMALL_CELLS:
         return _explain(model, rows, reply)
     return _call(_explain, model, rows, reply)
+
+
+def _is_small(content: bytes) -> bool:
+    return len(content) <= SMALL_BYTES and not content.startswith(_COMPRESSED)
+
+
+def _preview(content: bytes, reading: Reading) -> Preview:
+    return tables.read(content, reading).preview()
+
+
+def _keep(store: Store, name: str, content: bytes, reading: Reading) -> tuple[str, Preview]:
+    table = tables.read(content, reading)
+    return store.add_dataset(name, content, table.sha256, reading.model_dump(exclude_defaults=True)), table.preview()
+
+
+def _keep_at(url: str, name: str, content: bytes, reading: Reading) -> tuple[str, Preview]:
+    engine = database.connect(url)
+    try:
+        return _keep(Store(engine), name, content, reading)
+    finally:
+        engine.dispose()
 
 
 def _score_file(model: Model, content: bytes, reading: Reading) -> tuple[bytes, list[str]]:

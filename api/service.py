@@ -11,7 +11,7 @@ from riskmill.core.jobs import Job, JobSpec
 from riskmill.core.model import Model
 from riskmill.core.outcome import model_file
 from riskmill.core.result import Result
-from riskmill.core.tables import Reading, Table
+from riskmill.core.tables import Preview, Reading, Table
 from riskmill.core.version import code_version
 from riskmill.tracking.config import Config
 from riskmill.tracking.schema import State
@@ -39,16 +39,15 @@ class Service:
         self._model = lru_cache(32)(lambda job_id, name: Model.model_validate_json(store.file(job_id, name)))
         self._result = lru_cache(8)(lambda job_id: Result.model_validate_json(store.file(job_id, "result.json")))
 
-    def upload(self, name: str, content: bytes, reading: Reading) -> tuple[str, Table]:
+    def upload(self, name: str, content: bytes, reading: Reading) -> tuple[str, Preview]:
         """Keep a file if it can be read as a table."""
-        table, corrections = apart.read(content, reading), reading.model_dump(exclude_defaults=True)
-        return self.store.add_dataset(_printable(name) or "table", content, table.sha256, corrections), table
+        return apart.keep(self.store, _printable(name) or "table", content, reading)
 
-    def reread(self, dataset_id: str, reading: Reading) -> tuple[str, Table]:
+    def reread(self, dataset_id: str, reading: Reading) -> tuple[str, Preview]:
         """Read a kept file another way. That reading gets an id of its own, since jobs may rest on the old one."""
         record = self.store.dataset(dataset_id)
-        table = apart.read(self.store.content(record.sha256), reading)
-        return self.store.add_reading(record, reading.model_dump(exclude_defaults=True)), table
+        preview = apart.preview(self.store.content(record.sha256), reading)
+        return self.store.add_reading(record, reading.model_dump(exclude_defaults=True)), preview
 
     def upload_example(self, method: str) -> tuple[str, JobSpec]:
         """Keep a method's example, and return it with the job that suits it."""

@@ -1,8 +1,10 @@
 """How the service answers under load, cancels and refuses (wall time)."""
 
+import subprocess
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -20,18 +22,28 @@ def write_table(path, rows, width):
     return path
 
 
+def upload_from_another_process(stack, path):
+    """Sending so much from this one would slow the requests that are being timed."""
+    token = f"Authorization: Bearer {stack.token}"
+    subprocess.run(
+        ["curl", "-fsS", "-H", token, "-F", f"file=@{path}", f"{stack.url}/api/v1/datasets"],
+        check=True,
+        capture_output=True,
+    )
+
+
 def under_load(stack, folder):
     client = stack.client
     small = client.upload(write_table(folder / "small.csv", 1_000, 12))["id"]
     job = client.wait(client.submit("rs-lssvm", small, target="y", validation=OFF)["id"])["id"]
     to_score = write_table(folder / "score.csv", 20_000, 12)
-    large = write_table(folder / "large.csv", 1_000_000, 12)
+    large = write_table(folder / "large.csv", 2_500_000, 12)
     records = pd.read_csv(to_score, nrows=10_000).to_dict("records")
     loads = {
         "12 files of 20,000 rows scored": (12, lambda _: client.score(job, to_score)),
         "12 requests of 10,000 JSON rows": (12, lambda _: client.predict(job, records)),
         "30 uploads of 1,000 rows, 10 times": (30, lambda _: [client.upload(folder / "small.csv") for _ in range(10)]),
-        "6 uploads of 1,000,000 rows": (6, lambda _: client.upload(large)),
+        "6 uploads of 240 MB": (6, lambda _: upload_from_another_process(stack, large)),
     }
     paths = ["/healthz", "/", "/jobs", f"/jobs/{job}"]
     for path in paths:
@@ -76,9 +88,15 @@ def cancelling(stack, folder):
     table = client.upload(write_table(folder / "exact.csv", 2_500, 12))["id"]
     job = client.submit("rs-lssvm", table, target="y", params={"Cs": list(range(1, 101))})["id"]
     eventually(lambda: client.job(job)["progress"] > 0.02)
-    computing = [each for each in stack.part("worker").children(recursive=True) if each.status() == "running"]
-    seconds, _ = wall(lambda: client.cancel(job) and psutil.wait_procs(computing, 60))
-    print(f"\nCancelling freed {len(computing)} workers, inside their units, in {seconds:.2f} s.")
+    cancelled, _ = wall(lambda: client.cancel(job))
+    freed, _ = wall(lambda: eventually(lambda: not computing(stack)))
+    print(f"\nCancelling freed both workers, inside their units, in {cancelled + freed:.2f} s.")
+
+
+def computing(stack):
+    with suppress(psutil.NoSuchProcess):
+        return any(each.status() == psutil.STATUS_RUNNING for each in stack.part("worker").children(recursive=True))
+    return True
 
 
 def flood(stack, folder):

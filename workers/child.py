@@ -6,12 +6,14 @@ So long work runs here, and is stopped by ending the process.
 
 import multiprocessing
 import os
+import pickle
 import signal
+import socket
 import threading
 import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from multiprocessing.connection import Connection
+from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
 
@@ -42,7 +44,7 @@ class Child:
     """Serves one caller at a time. The process is started when it is needed, and again after it has ended."""
 
     def __init__(self) -> None:
-        self._running: tuple[BaseProcess, psutil.Process, Connection] | None = None
+        self._running: tuple[BaseProcess, psutil.Process, socket.socket] | None = None
 
     def call(self, function: Callable[..., T], *arguments: Any, watch: Callable[[], None] = lambda: None) -> T:
         """Return what the function does in the child, or raise what it raises.
@@ -72,21 +74,21 @@ class Child:
     def _exchange(self, request: Any, watch: Callable[[], None]) -> tuple[Exception | None, Any]:
         try:
             _, handle, pipe = self._started()
-            pipe.send(request)
-            while not pipe.poll(WATCH_SECONDS):
+            _send(pipe, request)
+            while not wait([pipe], WATCH_SECONDS):
                 watch()
                 if handle.status() == psutil.STATUS_STOPPED:
                     raise ChildLost(interrupted=True)
-            return pipe.recv()
-        except (EOFError, OSError, psutil.NoSuchProcess):
+            return _receive(pipe)
+        except (EOFError, OSError, pickle.UnpicklingError, psutil.NoSuchProcess):
             raise ChildLost(self._was_asked_to_end()) from None
 
-    def _started(self) -> tuple[BaseProcess, psutil.Process, Connection]:
+    def _started(self) -> tuple[BaseProcess, psutil.Process, socket.socket]:
         # An idle child says nothing, so its pipe is readable only if it has ended.
-        if self._running and self._running[2].poll():
+        if self._running and wait([self._running[2]], 0):
             self.stop()
         if self._running is None:
-            pipe, far_end = _context.Pipe()
+            pipe, far_end = socket.socketpair()
             process = _context.Process(target=_serve, args=[far_end], daemon=True)
             with far_end:
                 process.start()
@@ -101,12 +103,23 @@ class Child:
         return process.exitcode == -signal.SIGTERM
 
 
-def _serve(pipe: Connection) -> None:
+def _send(pipe: socket.socket, value: Any) -> None:
+    """Pickle as a stream: copying a large value in one piece would hold up this process's other threads."""
+    with pipe.makefile("wb") as stream:
+        pickle.dump(value, stream, pickle.HIGHEST_PROTOCOL)
+
+
+def _receive(pipe: socket.socket) -> Any:
+    with pipe.makefile("rb") as stream:
+        return pickle.load(stream)
+
+
+def _serve(pipe: socket.socket) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # A terminal sends Ctrl-C to the parent too, which decides.
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    with suppress(EOFError, ConnectionError):
+    with pipe, suppress(EOFError, ConnectionError):
         while True:
-            pipe.send(_answer(*pipe.recv()))
+            _send(pipe, _answer(*_receive(pipe)))
 
 
 def _answer(function: Callable[..., Any], arguments: tuple[Any, ...]) -> tuple[Exception | None, Any]:

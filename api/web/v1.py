@@ -15,15 +15,15 @@ from riskmill.core.jobs import JobSpec
 from riskmill.core.model import Model, Prediction
 from riskmill.core.report import charts, html, spreadsheets
 from riskmill.core.result import Result
-from riskmill.core.tables import Reading, Table
+from riskmill.core.tables import Preview, Reading
 from riskmill.tracking.store import JobRecord, NotFound
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 PICTURES = {"svg": "image/svg+xml", "png": "image/png"}
 
 
-def _dataset(dataset_id: str, table: Table, status: int) -> Response:
-    return as_json(schemas.Dataset(id=dataset_id, **dict(table.preview())), status)
+def _dataset(dataset_id: str, preview: Preview, status: int) -> Response:
+    return as_json(schemas.Dataset(id=dataset_id, **dict(preview)), status)
 
 
 def _model(path: ById, query: ModelChoice) -> Model:
@@ -56,7 +56,7 @@ def upload(form: schemas.Upload) -> Response:
 @api.get(f"{V1}/datasets/<id>", responses={200: schemas.Dataset})
 def dataset(path: ById) -> Response:
     """See how a table was read"""
-    return _dataset(path.id, service().table(path.id), 200)
+    return _dataset(path.id, service().table(path.id).preview(), 200)
 
 
 @api.delete(f"{V1}/datasets/<id>", responses={204: None})

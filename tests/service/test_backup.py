@@ -43,10 +43,11 @@ def test_backup_and_restore(each_database, into, request, leaks, tmp_path):
 @pytest.mark.parametrize("name", ["my%20backup", "what?", "a#b", "备份 1", "file:x?mode=memory"])
 def test_a_path_is_only_a_path(name, leaks, tmp_path, empty):
     old = Bench(Config(data_dir=tmp_path / name / "data", token="secret"))
-    job_id = old.submit(leaks).json["id"]
+    (tmp_path / "large.csv").write_text(leaks.read_text() + "1,2,3\n" * 20_000)
+    job_id = old.submit(tmp_path / "large.csv").json["id"]
     assert backup.back_up(old.store.engine, tmp_path / name / f"{name}.db") == 1
     old.store.engine.dispose()
-    assert {path.name for path in tmp_path.iterdir()} == {name, "empty"}
+    assert {path.name for path in tmp_path.iterdir()} == {name, "empty", "large.csv"}
     assert {path.name for path in (tmp_path / name).iterdir()} == {"data", f"{name}.db"}
     assert backup.restore(empty.store.engine, tmp_path / name / f"{name}.db") == 1
     assert empty.store.job(job_id).state == "queued"

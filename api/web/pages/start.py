@@ -101,7 +101,8 @@ def new_job(dataset_id: str) -> ResponseReturnValue:
                 Reading(**service().store.dataset(dataset_id).reading),
             )
             if (reading := form.with_grades(values, current, before)) != before:
-                dataset_id, current = service().reread(dataset_id, reading)
+                dataset_id, _ = service().reread(dataset_id, reading)
+                current = service().table(dataset_id)
             if step == "run":
                 job = service().submit(dataset_id, form.to_spec(values, current, method), values.get("name"))
                 return redirect(url_for(".job", job_id=job.id), 303)
