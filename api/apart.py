@@ -10,8 +10,8 @@ import pandas as pd
 
 from riskmill.core import methods, tables
 from riskmill.core.errors import InputError
-from riskmill.core.model import Model, Prediction
 from riskmill.core.report import spreadsheets
+from riskmill.core.scoring.model import Model, Prediction
 from riskmill.core.tables import Preview, Reading, Table
 from riskmill.tracking import database
 from riskmill.tracking.store import Store

@@ -90,7 +90,7 @@ class Client:
         return self._send("POST", f"/jobs/{job_id}/cancel").json()
 
     def label(self, job_id: str, **labels: Any) -> Json:
-        """Set a job's `name`, or the `size` of the model that it serves by default."""
+        """Set a job's `name`, or the `variant` (or the `size` of the point of a front) that it serves by default."""
         return self._send("PATCH", f"/jobs/{job_id}", json=labels).json()
 
     def delete(self, job_id: str) -> None:
@@ -105,15 +105,16 @@ class Client:
         """Say who is alive, what each runs, and how deep the queue is."""
         return self._send("GET", "/workers").json()
 
-    def result(self, job_id: str) -> Json:
-        return self._send("GET", f"/jobs/{job_id}/result").json()
+    def result(self, job_id: str, **choice: int | str) -> Json:
+        """Fetch a job's result. Here and below, `choice` selects a variant: variant="ridge", or n_rules=5."""
+        return self._send("GET", f"/jobs/{job_id}/result", params=choice).json()
 
-    def download(self, job_id: str, name: str, **choice: int) -> bytes:
+    def download(self, job_id: str, name: str, **choice: int | str) -> bytes:
         """Fetch `model.json`, `report.html`, `tables.xlsx`, `predictions.csv`, or `charts/KEY.svg` or `.png`."""
         return self._send("GET", f"/jobs/{job_id}/{name}", params=choice).content
 
-    def predict(self, job_id: str, rows: Sequence[Mapping[str, Any]], **choice: int) -> list[Json]:
-        """Score rows with a job's model, or the one that `choice`, such as n_rules=5, selects. Warns of drift."""
+    def predict(self, job_id: str, rows: Sequence[Mapping[str, Any]], **choice: int | str) -> list[Json]:
+        """Score rows with a job's model. Warns of drift."""
         cells = [{name: None if cell != cell else cell for name, cell in row.items()} for row in rows]
         reply = self._send("POST", f"/jobs/{job_id}/predict", json={"rows": cells}, params=choice).json()
         for notice in reply["notices"]:
@@ -121,7 +122,7 @@ class Client:
         return reply["predictions"]
 
     def score(
-        self, model: str | Path, path: str | Path, reading: Json | None = None, **choice: int
+        self, model: str | Path, path: str | Path, reading: Json | None = None, **choice: int | str
     ) -> tuple[bytes, list[str]]:
         """Score a file with a job's id or a model.json. Return its rows and results as CSV, and notices."""
         files, data = {"file": Path(path).read_bytes()}, {"reading": json.dumps(reading or {})}

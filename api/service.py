@@ -1,21 +1,23 @@
 """What a user can ask of the service, for the API and the pages alike."""
 
 import logging
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from riskmill.api import apart
-from riskmill.core import methods, repeat
-from riskmill.core.errors import InputError, RiskmillError, listing
+from riskmill.api import apart, repeat, variants
+from riskmill.core import methods
+from riskmill.core.errors import InputError, RiskmillError
 from riskmill.core.jobs import Job, JobSpec
-from riskmill.core.model import Model
-from riskmill.core.outcome import model_file
-from riskmill.core.result import Result
+from riskmill.core.jobs.finished import Finished
+from riskmill.core.jobs.version import code_version
+from riskmill.core.result import Choice, Result
+from riskmill.core.result.messages import say, sentences
+from riskmill.core.scoring.model import Model
 from riskmill.core.tables import Preview, Reading, Table
-from riskmill.core.version import code_version
 from riskmill.tracking.config import Config
 from riskmill.tracking.schema import State
-from riskmill.tracking.store import JobRecord, NotFound, Store
+from riskmill.tracking.store import JobRecord, Store
 from riskmill.tracking.tables import Tables
 from riskmill.workers.broker import Broker
 
@@ -36,8 +38,7 @@ class Service:
     def __init__(self, store: Store, broker: Broker, config: Config) -> None:
         self.store, self.broker, self.config = store, broker, config
         self._tables = Tables(store, apart.read)
-        self._model = lru_cache(32)(lambda job_id, name: Model.model_validate_json(store.file(job_id, name)))
-        self._result = lru_cache(8)(lambda job_id: Result.model_validate_json(store.file(job_id, "result.json")))
+        self._finished = lru_cache(16)(lambda job_id: self._tables.finished(store.job(job_id)))
 
     def upload(self, name: str, content: bytes, reading: Reading) -> tuple[str, Preview]:
         """Keep a file if it can be read as a table."""
@@ -72,20 +73,32 @@ class Service:
             log.info("job %s accepted: %s", job_id, spec.method)
             self.broker.publish(job_id)
         if key and (record.dataset, record.spec) != (dataset_id, fields):
-            raise InputError("This Idempotency-Key was used for a different job. Use a new key.", "Idempotency-Key")
+            raise InputError(
+                say("This Idempotency-Key was used for a different job. Use a new key."), "Idempotency-Key"
+            )
         return record
 
     def _admit(self, job: Job) -> None:
         config = self.config
-        needs = {"CPU seconds": (job.seconds, config.max_job_seconds), "MB": (job.megabytes, config.max_job_megabytes)}
+        needs = {
+            say("CPU seconds"): (job.seconds, config.max_job_seconds),
+            say("MB"): (job.megabytes, config.max_job_megabytes),
+        }
         for unit, (needed, limit) in needs.items():
             if needed > limit:
                 raise InputError(
-                    f"The job would need about {needed:,.0f} {unit}, and the limit is {limit:,}. "
-                    "Use fewer rows, indicators or folds, or less effort."
+                    say(
+                        "The job would need about {needed:,.0f} {unit}, and the limit is {limit:,}. "
+                        "Use fewer rows, indicators or folds, or less effort.",
+                        needed=needed,
+                        unit=unit,
+                        limit=limit,
+                    )
                 )
         if self.store.count_active() >= config.max_active_jobs:
-            raise QueueFull(f"{config.max_active_jobs:,} jobs are waiting already. Try again when some have ended.")
+            raise QueueFull(
+                say("{count:,} jobs are waiting already. Try again when some have ended.", count=config.max_active_jobs)
+            )
 
     def cancel(self, job_id: str) -> JobRecord:
         """Cancel a job. One that has ended stays as it is."""
@@ -93,43 +106,48 @@ class Service:
         return self.store.job(job_id)
 
     def label(self, job_id: str, **labels: Any) -> JobRecord:
-        """Set a job's `name`, or the `size` of the model that it serves by default. Its result stays as it is."""
-        if labels.get("size") is not None:
-            self.model(job_id, {self.size_name(self.store.job(job_id)) or "size": labels["size"]})
-        self.store.label(job_id, labels | {"name": _printable(labels["name"])} if "name" in labels else labels)
+        """Set a job's `name`, or the variant that it serves by default: by `variant`, or by its `size`."""
+        changes = {"name": _printable(labels.pop("name"))} if "name" in labels else {}
+        if labels:
+            changes["variant"] = self._chosen(self.store.job(job_id), **labels)
+        self.store.label(job_id, changes)
         return self.store.job(job_id)
 
-    @staticmethod
-    def size_name(job: JobRecord) -> str | None:
-        return methods.find(job.spec["method"]).size_name
+    def _chosen(self, job: JobRecord, variant: str | None = None, size: int | None = None) -> str | None:
+        selector = methods.find(job.spec["method"]).selector or "size"
+        choice = {name: value for name, value in (("variant", variant), (selector, size)) if value is not None}
+        return self._open(job.id, choice)[1] if choice else None
 
-    def file(self, job_id: str, name: str) -> bytes:
-        return self.store.file(self._succeeded(job_id).id, name)
+    def result(self, job_id: str, choice: Mapping[str, Any] = {}) -> Result:
+        """Return the result of the variant that `choice` names, or else of the one that the job serves."""
+        finished, variant = self._open(job_id, choice)
+        return finished.result(variant)
 
-    def result(self, job_id: str) -> Result:
-        return self._result(self._succeeded(job_id).id)
+    def model(self, job_id: str, choice: Mapping[str, Any] = {}) -> Model:
+        """Return that variant's model."""
+        finished, variant = self._open(job_id, choice)
+        return finished.model(variant)
 
-    def model(self, job_id: str, choice: dict[str, int]) -> Model:
-        """Return the model that a job serves or, given a `choice` such as {"n_rules": 5}, the one of that size."""
-        job = self._succeeded(job_id)
-        name, size = next(iter(choice.items()), (self.size_name(job), job.size))
-        try:
-            return self._model(job_id, model_file(name, size))
-        except NotFound:
-            sizes = listing(point[name] for point in self.result(job_id).front if name in point)
-            remedy = f"Choose from {sizes}." if sizes else "Leave it out."
-            raise InputError(f"Job '{job_id}' has no model with {name}={size}. {remedy}", name) from None
+    def served(self, job_id: str, choice: Mapping[str, Any] = {}) -> Choice | None:
+        """Return that variant as it is offered, if the job has several."""
+        finished, variant = self._open(job_id, choice)
+        return finished.default.model_copy(update={"variant": finished.resolve(variant)}).choice
 
-    def command(self, job_id: str) -> str:
-        """Return the command that repeats a job."""
+    def command(self, job_id: str, result: Result) -> str:
+        """Return the command that gives one of a job's results again."""
         job = self.store.job(job_id)
-        return repeat.command(JobSpec(**job.spec), job.dataset_name, Reading(**self.store.dataset(job.dataset).reading))
+        reading = Reading(**self.store.dataset(job.dataset).reading)
+        return repeat.command(JobSpec(**job.spec), job.dataset_name, reading, result.choice)
 
-    def _succeeded(self, job_id: str) -> JobRecord:
+    def _open(self, job_id: str, choice: Mapping[str, Any]) -> tuple[Finished, str | None]:
         job = self.store.job(job_id)
         if job.state is not State.SUCCEEDED:
-            raise NoResult(f"Job '{job_id}' has no result: its state is {job.state}. {job.error or ''}".strip())
-        return job
+            absence = say("Job '{id}' has no result: its state is {state}.", id=job_id, state=job.state)
+            raise NoResult(sentences(absence, job.error))
+        finished = self._finished(job_id)
+        if not choice:
+            return finished, job.variant
+        return finished, finished.resolve(variants.named_by(choice, finished.default))
 
 
 def _printable(name: str | None) -> str | None:

@@ -13,8 +13,8 @@ from timing import header, row, timed
 
 from riskmill.core import InputError, methods, plans
 from riskmill.core.jobs import Job, JobSpec
+from riskmill.core.jobs.warm_up import warm_up
 from riskmill.core.tables import read
-from riskmill.core.warm_up import warm_up
 
 # The target is the 20,000th column of the widest table that can be read.
 SHAPES = "300x8 3000x50 100000x12 1000000x12 100x2000 100x19999"

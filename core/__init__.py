@@ -12,14 +12,14 @@ _PUBLIC = {
     "LSSVMRegressor": "rs_lssvm.estimators",
     "LSSVMRegressorCV": "rs_lssvm.estimators",
     "MaxEntropyClustering": "early_warning.estimators",
-    "Model": "model",
+    "Model": "scoring.model",
     "PCANetworkRegressor": "pca_ann.estimators",
     "ProjectionPursuitRisk": "projection_pursuit.estimators",
     "RiskmillError": "errors",
     "RoughSetReducer": "rs_lssvm.estimators",
     "RuleBase": "brb.rule_base",
     "SPAGrader": "spa.estimators",
-    "ahp": "spa.ahp",
+    "ahp": "weighting.ahp",
     "read_table": "tables",
 }
 __all__ = list(_PUBLIC)

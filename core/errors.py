@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from riskmill.core.result.messages import listing, say
+
 if TYPE_CHECKING:
     from pydantic import BaseModel, ValidationError
 
@@ -13,6 +15,11 @@ M = TypeVar("M", bound="BaseModel")
 
 class RiskmillError(Exception):
     """The root of riskmill's errors. Its message is written for the user."""
+
+    @property
+    def message(self) -> str:
+        """The message itself, which unlike `str(error)` can be translated."""
+        return self.args[0] if self.args else ""
 
 
 class InputError(RiskmillError, ValueError):
@@ -42,32 +49,35 @@ def plain_interruptions() -> Iterator[None]:
 
 def reason_for(error: Exception) -> str:
     """Word any exception for the user."""
-    return str(error) if isinstance(error, RiskmillError) else f"{type(error).__name__}: {error}"
-
-
-def listing(names: Iterable[object], most: int = 12) -> str:
-    """Quote and join names, cutting a long list short."""
-    quoted = [f"'{name}'" for name in names]
-    rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
-    return ", ".join(quoted[:most]) + rest
+    return error.message if isinstance(error, RiskmillError) else f"{type(error).__name__}: {error}"
 
 
 def unknown(what: str, name: object, known: Iterable[str], field: str | None = None) -> InputError:
-    """Build the error for a name that is not among the `known` ones."""
+    """Build the error for a name that is not among the `known` ones. `what` is a message, such as "column"."""
     known = list(known)
-    close = get_close_matches(str(name), known, n=1)
-    hint = f"Did you mean '{close[0]}'?" if close else f"Choose from {listing(known, 20)}."
-    return InputError(f"There is no {what} '{name}'. {hint}", field)
+    if close := get_close_matches(str(name), known, n=1):
+        hint = say("Did you mean '{name}'?", name=close[0])
+    else:
+        hint = say("Choose from {names}.", names=listing(known, 20))
+    return InputError(say("There is no {what} '{name}'. {hint}", what=what, name=name, hint=hint), field)
 
 
 def invalid(error: "ValidationError", under: str = "") -> InputError:
     """Turn pydantic's first complaint into an error that names the field."""
     first = error.errors(include_url=False)[0]
     field = ".".join(str(part) for part in (under, *first["loc"]) if part != "")
-    message = first["msg"].removeprefix("Value error, ").rstrip(".")
-    if first["type"] == "extra_forbidden":
-        message = "There is no such field; remove it"
-    return InputError(f"{field}: {message}." if field else f"{message}.", field or None)
+    fault = _fault(first)
+    return InputError(say("{field}: {fault}", field=field, fault=fault) if field else fault, field or None)
+
+
+def _fault(complaint: Mapping[str, Any]) -> str:
+    """Return one of pydantic's complaints as a sentence, in the words of our own validator if that raised it."""
+    if complaint["type"] == "extra_forbidden":
+        return say("There is no such field; remove it.")
+    cause = complaint.get("ctx", {}).get("error")
+    if isinstance(cause, RiskmillError):
+        return cause.message
+    return say("{fault}.", fault=cause.args[0] if isinstance(cause, ValueError) and cause.args else complaint["msg"])
 
 
 def parse(model: type[M], values: Mapping[str, Any], under: str = "") -> M:
@@ -76,7 +86,7 @@ def parse(model: type[M], values: Mapping[str, Any], under: str = "") -> M:
 
     for name in values:
         if name not in model.model_fields:
-            raise unknown("setting", name, model.model_fields, f"{under}.{name}".lstrip("."))
+            raise unknown(say("setting"), name, model.model_fields, f"{under}.{name}".lstrip("."))
     try:
         return model.model_validate(values)
     except ValidationError as error:

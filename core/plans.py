@@ -9,7 +9,7 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import msgpack
 import numpy as np
@@ -18,6 +18,7 @@ from threadpoolctl import ThreadpoolController
 
 from riskmill.core.errors import plain_interruptions
 from riskmill.core.result import Chart
+from riskmill.core.result.messages import say
 
 T = TypeVar("T")
 Unit = Callable[[], Any]
@@ -56,15 +57,30 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
+class Cursor(Generic[T]):
+    """A place in a plan: the `round` that it waits on or, once that is None, its `result`."""
+
+    round: Round | None
+    result: T
+
+    def __init__(self, plan: Plan[T]) -> None:
+        self._plan = plan
+        self.advance(None)
+
+    def advance(self, outputs: list[Any] | None) -> None:
+        """Hand in the outputs of the current round, and move on."""
+        try:
+            self.round = self._plan.send(outputs)
+        except StopIteration as end:
+            self.round, self.result = None, end.value
+
+
 def drive(plan: Plan[T], outputs_of: Callable[[Round], list[Any]]) -> T:
     """Take a plan to its end, getting each round's outputs from `outputs_of`."""
-    outputs = None
-    while True:
-        try:
-            current = plan.send(outputs)
-        except StopIteration as end:
-            return end.value
-        outputs = outputs_of(current)
+    cursor = Cursor(plan)
+    while cursor.round:
+        cursor.advance(outputs_of(cursor.round))
+    return cursor.result
 
 
 def run(plan: Plan[T], threads: int = 1, report: Callable[[float], None] = lambda done: None) -> T:
@@ -86,40 +102,30 @@ def run(plan: Plan[T], threads: int = 1, report: Callable[[float], None] = lambd
             pool.shutdown(cancel_futures=True)
 
 
-def side_by_side(plans: Sequence[Plan[T]]) -> Plan[list[T]]:
+def together(plans: Sequence[Plan[T]]) -> Plan[list[T]]:
     """Run plans in shared rounds. The first one still running supplies the stage and preview."""
-    results: dict[int, T] = {}
-    replies: dict[int, Any] = dict.fromkeys(range(len(plans)))
-    while True:
-        rounds = {}
-        for index, reply in replies.items():
-            try:
-                rounds[index] = plans[index].send(reply)
-            except StopIteration as end:
-                results[index] = end.value
-        if not rounds:
-            return [results[index] for index in range(len(plans))]
-        parts = list(rounds.values())
+    cursors = [Cursor(plan) for plan in plans]
+    while running := [(cursor, cursor.round) for cursor in cursors if cursor.round]:
+        parts, finished = [part for _, part in running], len(plans) - len(running)
         outputs = yield Round(
             [unit for part in parts for unit in part.units],
             parts[0].stage,
-            (len(results) + sum(part.start for part in parts)) / len(plans),
-            (len(results) + sum(part.end for part in parts)) / len(plans),
+            (finished + sum(part.start for part in parts)) / len(plans),
+            (finished + sum(part.end for part in parts)) / len(plans),
             parts[0].preview,
         )
         stream = iter(outputs)
-        replies = {index: [next(stream) for _ in part.units] for index, part in rounds.items()}
+        for cursor, part in running:
+            cursor.advance([next(stream) for _ in part.units])
+    return [cursor.result for cursor in cursors]
 
 
 def within(plan: Plan[T], start: float, end: float) -> Plan[T]:
     """Run a plan as the part of a larger one that spans these shares of its progress."""
-    outputs = None
-    while True:
-        try:
-            inner = plan.send(outputs)
-        except StopIteration as finished:
-            return finished.value
-        outputs = yield replace(inner, start=start + (end - start) * inner.start, end=start + (end - start) * inner.end)
+    cursor, span = Cursor(plan), end - start
+    while inner := cursor.round:
+        cursor.advance((yield replace(inner, start=start + span * inner.start, end=start + span * inner.end)))
+    return cursor.result
 
 
 def whole_if_quick(make_plan: Callable[[], Plan[T]], seconds: float) -> Plan[T]:
@@ -137,7 +143,7 @@ def whole_if_quick(make_plan: Callable[[], Plan[T]], seconds: float) -> Plan[T]:
         drive(make_plan(), execute)
         return transcript
 
-    (transcript,) = yield Round([record], "Fitting")
+    (transcript,) = yield Round([record], say("Fitting"))
     recorded = iter(transcript)
     return drive(make_plan(), lambda _: next(recorded))
 

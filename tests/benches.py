@@ -6,7 +6,7 @@ from werkzeug.datastructures import FileStorage
 from werkzeug.test import encode_multipart
 
 from riskmill.api.web.app import create_app
-from riskmill.core.version import code_version
+from riskmill.core.jobs.version import code_version
 from riskmill.tracking.leases import Leases
 from riskmill.workers.steps import Steps
 from riskmill.workers.worker import Worker

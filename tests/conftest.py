@@ -3,8 +3,11 @@ import shutil
 from pathlib import Path
 
 import pytest
+from benches import Bench
 from hypothesis import settings
 from servers import Postgres, Stack, needs
+
+from riskmill.tracking.config import Config
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 for name in [name for name in os.environ if name.startswith("RISKMILL_")]:
@@ -60,3 +63,20 @@ def leaks(tmp_path_factory):
     path = tmp_path_factory.mktemp("tables") / "leaks.csv"
     pipeline().to_csv(path, index=False)
     return path
+
+
+def bench_on(folder, database_url=None):
+    bench = Bench(Config(data_dir=folder, token="secret", database_url=database_url))
+    yield bench
+    bench.store.engine.dispose()
+
+
+@pytest.fixture
+def bench(tmp_path):
+    yield from bench_on(tmp_path / "data")
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def each_database(request, tmp_path):
+    url = request.getfixturevalue("postgres").new_database() if request.param == "postgresql" else None
+    yield from bench_on(tmp_path / "data", url)

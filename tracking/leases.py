@@ -12,6 +12,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from riskmill.core.errors import RiskmillError
+from riskmill.core.result.messages import say
 from riskmill.tracking.schema import Now, State, files, jobs, units
 from riskmill.tracking.store import ACTIVE, PLANNING, end_job
 
@@ -77,10 +78,12 @@ class Leases:
                 return None
             round_, position, attempt, excused = ready[0]
             if attempt - excused >= MOST_ATTEMPTS:
-                reason = (
-                    f"A step of this job stopped its worker {MOST_ATTEMPTS} times, most likely by using up its memory."
+                reason = say(
+                    "A step of this job stopped its worker {count} times, most likely by using up its memory. "
+                    "Use fewer rows or larger workers.",
+                    count=MOST_ATTEMPTS,
                 )
-                end_job(connection, job_id, State.FAILED, f"{reason} Use fewer rows or larger workers.")
+                end_job(connection, job_id, State.FAILED, reason)
                 return None
             connection.execute(
                 units.update()
@@ -153,7 +156,7 @@ class Leases:
             "version": self.version,
             "progress": 0,
             "preview": None,
-            "stage": "Starting again after an upgrade",
+            "stage": say("Starting again after an upgrade"),
         }
         with self.engine.begin() as connection:
             outdated = jobs.update().where(ACTIVE, jobs.c.version != self.version).values(fresh)

@@ -1,4 +1,4 @@
-"""MLflow's server as riskmill runs it: it keeps to its own folder, and can erase a job.
+"""MLflow's server as riskmill runs it: it keeps to its own folder, and can erase what was logged.
 
 MLflow loads it through the entry point `mlflow.app`, in the folder that holds its data.
 """
@@ -18,7 +18,7 @@ from mlflow.store.artifact.artifact_repository_registry import get_registered_ar
 from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
 
 from riskmill.tracking import mlflow_erasure
-from riskmill.tracking.mlflow_server import ARTIFACTS, ERASE_PATH
+from riskmill.tracking.mlflow_server import ARTIFACTS, ERASE_PATH, WITHDRAW_PATH
 
 _OWN_FILES_ONLY = "This server keeps all artefacts in its own folder. Leave out artifact_location."
 # These only name a place, which is then opened through one of the others.
@@ -36,6 +36,7 @@ def create() -> Any:
     app.before_request(_refuse_other_locations)
     app.after_request(_drop_files_of_deleted_versions)
     app.add_url_rule(f"/mlflow{ERASE_PATH}/<job_id>", view_func=_erase, methods=["DELETE"])
+    app.add_url_rule(f"/mlflow{WITHDRAW_PATH}", view_func=_withdraw, methods=["POST"])
     return create_fastapi_app(app)
 
 
@@ -64,6 +65,13 @@ def _zero_what_is_deleted(connection: sqlite3.Connection, _: Any) -> None:
 def _erase(job_id: str) -> Response:
     with _erasing:
         mlflow_erasure.erase(job_id)
+    return Response(status=204)
+
+
+def _withdraw() -> Response:
+    fields = request.get_json()
+    with _erasing:
+        mlflow_erasure.withdraw(fields["run_id"], fields["metrics"], fields["files"])
     return Response(status=204)
 
 

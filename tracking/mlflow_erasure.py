@@ -1,4 +1,4 @@
-"""Removing every trace of a job from MLflow. It runs inside the server, whose API only marks things as deleted."""
+"""Removing what was logged from MLflow for good. It runs inside the server, whose API only marks things as deleted."""
 
 import shutil
 import uuid
@@ -8,11 +8,11 @@ from urllib.parse import urlsplit
 
 from mlflow.server.handlers import _get_tracking_store
 from mlflow.store.model_registry.dbmodels.models import SqlModelVersion
-from mlflow.store.tracking.dbmodels.models import SqlLoggedModel, SqlRun, SqlTag
-from sqlalchemy import select
+from mlflow.store.tracking.dbmodels.models import SqlLatestMetric, SqlLoggedModel, SqlMetric, SqlRun, SqlTag
+from sqlalchemy import delete, select
 
 from riskmill.tracking import space
-from riskmill.tracking.mlflow_server import ARTIFACTS, DATABASE, JOB_TAG, PARENT_TAG
+from riskmill.tracking.mlflow_server import ARTIFACTS, DATABASE, JOB_TAG, MODEL_NAME, PARENT_TAG
 
 _SCHEME = "mlflow-artifacts"
 _REGISTERED = "registered"
@@ -27,26 +27,38 @@ def erase(job_id: str) -> None:
         # The parents go last: they are how a second try finds what is left.
         runs = _tagged(session, PARENT_TAG, [run.run_uuid for run in parents]) + parents
         run_ids = [run.run_uuid for run in runs]
-        models = session.scalars(select(SqlLoggedModel).where(SqlLoggedModel.source_run_id.in_(run_ids))).all()
+        models = _models(session, run_ids)
         model_ids = [model.model_id for model in models]
-
-        locations = {f"runs:/{run.run_uuid}": run.artifact_uri for run in runs}
-        locations |= {f"runs:/{model.source_run_id}/{model.name}": model.artifact_location for model in models}
-        uris = [run.artifact_uri for run in runs] + [model.artifact_location for model in models]
         # Each has a folder of its own, with `artifacts` inside.
-        folders = [folder.parent for folder in map(_path_of, uris) if folder]
-        for version in session.scalars(select(SqlModelVersion).where(_LIVE)):
-            _rescue(version, locations, folders)
+        uris = [run.artifact_uri for run in runs] + [model.artifact_location for model in models]
+        doomed = [path.parent for path in map(_path_of, uris) if path]
+        _rescue_versions(session, runs, models, doomed)
 
-    for folder in folders:
-        if folder.exists():
-            shutil.rmtree(folder)
+    _remove(doomed)
     for model_id in model_ids:
         store._hard_delete_logged_model(model_id)
     for run_id in run_ids:
         store._hard_delete_run(run_id)
     if run_ids:
         space.rewrite(DATABASE.resolve())
+
+
+def withdraw(run_id: str, metrics: list[str], files: list[str]) -> None:
+    """Take these metrics and files and the job's model out of a run, so that another variant's can be logged."""
+    store: Any = _get_tracking_store()
+    with store.ManagedSessionMaker(read_only=False) as session:
+        run = session.get_one(SqlRun, run_id)
+        models = [model for model in _models(session, [run_id]) if model.name == MODEL_NAME]
+        model_ids = [model.model_id for model in models]
+        doomed = [path.parent for model in models if (path := _path_of(model.artifact_location))]
+        doomed += [path for name in files if (path := _path_of(f"{run.artifact_uri}/{name}"))]
+        _rescue_versions(session, [run], models, doomed)
+        for table in (SqlMetric, SqlLatestMetric):
+            session.execute(delete(table).where(table.run_uuid == run_id, table.key.in_(metrics)))
+
+    _remove(doomed)
+    for model_id in model_ids:
+        store._hard_delete_logged_model(model_id)
 
 
 def drop_unregistered() -> None:
@@ -64,6 +76,25 @@ def _tagged(session: Any, key: str, values: list[str]) -> list[Any]:
     return list(session.scalars(select(SqlRun).join(SqlTag).where(SqlTag.key == key, SqlTag.value.in_(values))))
 
 
+def _models(session: Any, run_ids: list[str]) -> list[Any]:
+    return list(session.scalars(select(SqlLoggedModel).where(SqlLoggedModel.source_run_id.in_(run_ids))))
+
+
+def _remove(paths: list[Path]) -> None:
+    for path in paths:
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+
+
+def _rescue_versions(session: Any, runs: list[Any], models: list[Any], doomed: list[Path]) -> None:
+    locations = {f"runs:/{run.run_uuid}": run.artifact_uri for run in runs}
+    locations |= {f"runs:/{model.source_run_id}/{model.name}": model.artifact_location for model in models}
+    for version in session.scalars(select(SqlModelVersion).where(_LIVE)):
+        _rescue(version, locations, doomed)
+
+
 def _rescue(version: Any, locations: dict[str, str], doomed: list[Path]) -> None:
     """Give a registered version its own copy of its files, if they lie in a folder that is about to go."""
     files = _path_of(_resolved(version.storage_location or version.source, locations))
@@ -76,7 +107,7 @@ def _rescue(version: Any, locations: dict[str, str], doomed: list[Path]) -> None
     else:
         shutil.copy(files, ARTIFACTS / place)
     version.source = version.storage_location = f"{_SCHEME}:/{place}"
-    version.run_id = version.run_link = None
+    version.run_id = version.run_link = None  # The run will be gone, or will show another model.
 
 
 def _resolved(uri: str, locations: dict[str, str]) -> str:

@@ -15,7 +15,8 @@ from riskmill.core.errors import InputError
 from riskmill.tracking.config import Config
 
 JOB_TAG, PARENT_TAG = "riskmill.job", "mlflow.parentRunId"
-ERASE_PATH = "/riskmill/jobs"
+ERASE_PATH, WITHDRAW_PATH = "/riskmill/jobs", "/riskmill/withdrawals"
+MODEL_NAME = "model"
 # The server runs in its data's folder, since MLflow would misread a ? or a % in a longer path.
 DATABASE, ARTIFACTS = Path("mlflow.db"), Path("artifacts")
 _MLFLOW = [sys.executable, "-m", "mlflow"]

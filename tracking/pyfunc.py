@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from riskmill.core.model import Model
+from riskmill.core.scoring.model import Model
 
 
 class _Loaded:

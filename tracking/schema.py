@@ -1,11 +1,14 @@
 """The database's tables. Times are seconds since 1970, by the database's own clock."""
 
+import json
 from enum import StrEnum
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
+
+from riskmill.core.result.messages import from_facts, say, to_facts
 
 
 class State(StrEnum):
@@ -20,6 +23,16 @@ class State(StrEnum):
     @property
     def ended(self) -> bool:
         return self not in (State.QUEUED, State.RUNNING)
+
+    @property
+    def label(self) -> str:
+        return {
+            State.QUEUED: say("Queued"),
+            State.RUNNING: say("Running"),
+            State.SUCCEEDED: say("Succeeded"),
+            State.FAILED: say("Failed"),
+            State.CANCELLED: say("Cancelled"),
+        }[self]
 
 
 class Now(FunctionElement[float]):
@@ -54,6 +67,21 @@ class Id(Text):
     cache_ok = True
 
 
+class Facts(sa.TypeDecorator[str]):
+    """A message, kept as its facts in JSON."""
+
+    impl = sa.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | None:
+        return (
+            None if value is None else json.dumps(to_facts(value), ensure_ascii=False).encode(errors="replace").decode()
+        )
+
+    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> str | None:
+        return None if value is None else from_facts(json.loads(value))
+
+
 metadata = sa.MetaData()
 
 blobs = sa.Table(
@@ -81,17 +109,17 @@ jobs = sa.Table(
     sa.Column("id", Id, primary_key=True),
     sa.Column("dataset_id", sa.ForeignKey("datasets.id"), nullable=False, index=True),
     sa.Column("name", Text),
-    sa.Column("size", sa.Integer),
+    sa.Column("variant", Text),
     sa.Column("idempotency_key", Text, index=True, unique=True),
     sa.Column("spec", sa.JSON, nullable=False),
     sa.Column("provenance", sa.JSON, nullable=False),
     sa.Column("version", Text, nullable=False),
     sa.Column("state", sa.String(16), nullable=False, index=True),
-    sa.Column("stage", Text, nullable=False),
+    sa.Column("stage", Facts, nullable=False),
     sa.Column("progress", sa.Double, nullable=False),
     sa.Column("progress_per_unit", sa.Double, nullable=False),
     sa.Column("preview", sa.JSON(none_as_null=True)),
-    sa.Column("error", Text),
+    sa.Column("error", Facts),
     sa.Column("cpu_seconds", sa.Double, nullable=False),
     sa.Column("created_at", sa.Double, nullable=False, index=True),
     sa.Column("started_at", sa.Double),

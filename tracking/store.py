@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
 from riskmill.core.errors import RiskmillError
+from riskmill.core.result.messages import Words, say
 from riskmill.tracking import outbox, space
 from riskmill.tracking.database import insert
 from riskmill.tracking.schema import Now, State, blobs, datasets, files, jobs, units
@@ -16,7 +17,7 @@ PLANNING = -1
 ACTIVE = jobs.c.state.in_([State.QUEUED, State.RUNNING])
 _WAITING = {
     "state": State.QUEUED,
-    "stage": "Waiting for a worker",
+    "stage": say("Waiting for a worker"),
     "progress": 0,
     "progress_per_unit": 0,
     "cpu_seconds": 0,
@@ -50,13 +51,11 @@ class JobRecord(BaseModel):
 
     id: str
     name: str | None
-    size: int | None = Field(
-        description="The model of the front that is served by default, if not the job's own choice."
-    )
+    variant: str | None = Field(description="The variant that is served by default, if not the job's own choice.")
     state: State
     progress: float = Field(description="From 0 to 1.")
-    stage: str
-    error: str | None
+    stage: Words
+    error: Words | None
     dataset: str
     dataset_name: str
     spec: dict[str, Any]
@@ -69,7 +68,7 @@ class JobRecord(BaseModel):
 
     @property
     def title(self) -> str:
-        return self.name or f"{self.spec['method']} on {self.dataset_name}"
+        return self.name or say("{method} on {table}", method=self.spec["method"], table=self.dataset_name)
 
     @property
     def seconds_left(self) -> float | None:
@@ -91,7 +90,7 @@ def end_job(connection: sa.Connection, job_id: str, state: State, error: str | N
     values = {"progress": 1} if state is State.SUCCEEDED else {}
     ending = jobs.update().where(jobs.c.id == job_id, ACTIVE)
     if connection.execute(
-        ending.values(state=state, stage=state.title(), error=error, ended_at=Now(), preview=None, **values)
+        ending.values(state=state, stage=state.label, error=error, ended_at=Now(), preview=None, **values)
     ).rowcount:
         connection.execute(units.delete().where(units.c.job_id == job_id, ~units.c.done))
         connection.execute(units.update().where(units.c.job_id == job_id).values(output=None))
@@ -101,6 +100,10 @@ def end_job(connection: sa.Connection, job_id: str, state: State, error: str | N
 def _delete_jobs(connection: sa.Connection, which: sa.ColumnElement[bool]) -> None:
     for job_id in connection.scalars(jobs.delete().where(which).returning(jobs.c.id)).all():
         outbox.note_change(connection, job_id)
+
+
+def _no_job(job_id: str) -> str:
+    return say("There is no job '{id}'.", id=job_id)
 
 
 def _readings_of(upload_id: str) -> sa.ColumnElement[bool]:
@@ -139,11 +142,15 @@ class Store:
         return dataset_id
 
     def dataset(self, dataset_id: str) -> DatasetRecord:
-        row = self._one(datasets.select().where(datasets.c.id == dataset_id), f"table '{dataset_id}'")
+        row = self._one(
+            datasets.select().where(datasets.c.id == dataset_id), say("There is no table '{id}'.", id=dataset_id)
+        )
         return DatasetRecord(**row._asdict())
 
     def content(self, sha256: str) -> bytes:
-        return self._one(sa.select(blobs.c.content).where(blobs.c.sha256 == sha256), "such file").content
+        return self._one(
+            sa.select(blobs.c.content).where(blobs.c.sha256 == sha256), say("There is no such file.")
+        ).content
 
     def delete_dataset(self, dataset_id: str) -> None:
         """Delete an upload with all its readings and their jobs, and its file unless that was uploaded again."""
@@ -200,7 +207,7 @@ class Store:
             _delete_jobs(connection, jobs.c.id == job_id)
 
     def job(self, job_id: str) -> JobRecord:
-        return JobRecord(**self._one(_JOB_RECORDS.where(jobs.c.id == job_id), f"job '{job_id}'")._asdict())
+        return JobRecord(**self._one(_JOB_RECORDS.where(jobs.c.id == job_id), _no_job(job_id))._asdict())
 
     def jobs(self, limit: int, offset: int = 0) -> list[JobRecord]:
         """List jobs, the newest first."""
@@ -210,11 +217,11 @@ class Store:
 
     def provenance(self, job_id: str) -> dict[str, Any]:
         """Return a job's settings, defaults included."""
-        return self._one(sa.select(jobs.c.provenance).where(jobs.c.id == job_id), f"job '{job_id}'").provenance
+        return self._one(sa.select(jobs.c.provenance).where(jobs.c.id == job_id), _no_job(job_id)).provenance
 
     def preview(self, job_id: str) -> dict[str, Any] | None:
         """Return the chart of a running job's progress, if it has one."""
-        return self._one(sa.select(jobs.c.preview).where(jobs.c.id == job_id), f"job '{job_id}'").preview
+        return self._one(sa.select(jobs.c.preview).where(jobs.c.id == job_id), _no_job(job_id)).preview
 
     def units_by_worker(self, job_id: str) -> dict[str, int]:
         """Count the units of a job that each worker process has finished."""
@@ -239,15 +246,15 @@ class Store:
 
     def file(self, job_id: str, name: str) -> bytes:
         query = sa.select(files.c.content).where(files.c.job_id == job_id, files.c.name == name)
-        return self._one(query, f"{name} in job '{job_id}'").content
+        return self._one(query, say("There is no {name} in job '{id}'.", name=name, id=job_id)).content
 
     def files(self, job_id: str) -> dict[str, bytes]:
         with self.engine.connect() as connection:
             return {row.name: row.content for row in connection.execute(files.select().where(files.c.job_id == job_id))}
 
-    def _one(self, query: sa.Select[Any], what: str) -> sa.Row[Any]:
+    def _one(self, query: sa.Select[Any], absence: str) -> sa.Row[Any]:
         with self.engine.connect() as connection:
             row = connection.execute(query).first()
         if row is None:
-            raise NotFound(f"There is no {what}.")
+            raise NotFound(absence)
         return row

@@ -1,12 +1,14 @@
-"""Stored files as tables."""
+"""Stored files as tables, and as finished jobs."""
 
 import threading
 from collections.abc import Callable
+from functools import partial
 
 from cachetools import LRUCache, cached
 
+from riskmill.core.jobs.finished import Finished
 from riskmill.core.tables import Reading, Table
-from riskmill.tracking.store import Store
+from riskmill.tracking.store import JobRecord, Store
 
 
 class Tables:
@@ -25,3 +27,7 @@ class Tables:
     def load(self, dataset_id: str) -> Table:
         record = self._store.dataset(dataset_id)
         return self._read_once(record.sha256, Reading(**record.reading).model_dump_json())
+
+    def finished(self, job: JobRecord) -> Finished:
+        """Open a job that has succeeded."""
+        return Finished(partial(self._store.file, job.id), partial(self.load, job.dataset))

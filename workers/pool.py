@@ -10,7 +10,7 @@ from celery import signals
 from sqlalchemy.exc import DBAPIError
 
 from riskmill.core import methods
-from riskmill.core.version import code_version
+from riskmill.core.jobs.version import code_version
 from riskmill.tracking import database
 from riskmill.tracking.config import Config
 from riskmill.tracking.leases import Claim, Leases

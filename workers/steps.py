@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from riskmill.core.errors import RiskmillError, reason_for
 from riskmill.core.jobs import Job, JobSpec
 from riskmill.core.plans import Round, one_blas_thread, pack
+from riskmill.core.result.messages import AS_FACTS
 from riskmill.core.tables import read
 from riskmill.tracking import database, leases
 from riskmill.tracking.leases import Claim, LeaseLost
@@ -87,7 +88,7 @@ class Steps:
             "stage": current.stage,
             "progress": current.start,
             "progress_per_unit": (current.end - current.start) / len(current.units),
-            "preview": current.preview and current.preview.model_dump(),
+            "preview": current.preview and current.preview.model_dump(context=AS_FACTS),
         }
         return Opening(len(current.units), status)
 

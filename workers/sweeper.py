@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import sqlalchemy as sa
 
-from riskmill.core.version import code_version
+from riskmill.core.jobs.version import code_version
 from riskmill.tracking import clock, database, outbox, presence, space
 from riskmill.tracking.config import Config
 from riskmill.tracking.leases import Leases

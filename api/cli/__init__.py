@@ -6,6 +6,7 @@ import click
 
 from riskmill.api.cli import analysis, operations, remote, roles
 from riskmill.core.errors import InputError, RiskmillError
+from riskmill.core.result.messages import render, say
 
 
 class _Commands(click.Group):
@@ -19,7 +20,8 @@ class _Commands(click.Group):
             # SQLAlchemy's errors are known by their `orig`, so that help need not import it.
             if not isinstance(error, RiskmillError | OSError) and not hasattr(error, "orig"):
                 raise
-            click.echo(f"Error: {getattr(error, 'orig', error)}", err=True)
+            reason = error.message if isinstance(error, RiskmillError) else getattr(error, "orig", error)
+            click.echo(render(say("Error: {reason}", reason=reason)), err=True)
             context.exit(2 if isinstance(error, InputError) else 1)
 
 

@@ -6,9 +6,19 @@ from typing import Any
 
 import click
 
-from riskmill.api.cli.options import FILE, JobCommand, job_fields, job_options, json_option, out_option, pairs
+from riskmill.api.cli.options import (
+    FILE,
+    JobCommand,
+    job_fields,
+    job_options,
+    json_option,
+    out_option,
+    pairs,
+    variant_option,
+)
 from riskmill.api.cli.tables import inspect, reading_of, reading_options
 from riskmill.core.errors import InputError, parse
+from riskmill.core.result.messages import render, say
 
 
 @click.command(cls=JobCommand)
@@ -17,12 +27,15 @@ from riskmill.core.errors import InputError, parse
 @job_options
 @reading_options
 @out_option
+@variant_option
 @json_option
-def run(method: str, file: Path, out: Path, as_json: bool, **options: Any) -> None:
+def run(method: str, file: Path, out: Path, variant: str | None, as_json: bool, **options: Any) -> None:
     """Run a job in this process, with no service."""
+    from riskmill.api import repeat
     from riskmill.api.cli import terminal
-    from riskmill.core import plans, repeat
+    from riskmill.core import plans
     from riskmill.core.jobs import Job, JobSpec
+    from riskmill.core.jobs.finished import MODEL, RESULT, Finished, model_file
     from riskmill.core.report import html, spreadsheets
     from riskmill.core.tables import read_file
 
@@ -31,14 +44,23 @@ def run(method: str, file: Path, out: Path, as_json: bool, **options: Any) -> No
     out.mkdir(parents=True, exist_ok=True)
     with terminal.progress() as show:
         outcome = plans.run(job.plan(), os.cpu_count() or 1, show)
-    renderings = {
-        "report.html": html.report(
-            outcome.result, f"{method} on {file.name}", repeat.command(spec, file.name, reading)
-        ),
-        "tables.xlsx": spreadsheets.result_workbook(outcome.result),
-        "predictions.csv": spreadsheets.csv_file(outcome.model.annotate(job.table)),
+    stored = outcome.files()
+    finished = Finished(stored.__getitem__, lambda: job.table)
+    result, model = finished.result(variant), finished.model(variant)
+    title, command = (
+        say("{method} on {table}", method=method, table=file.name),
+        repeat.command(spec, file.name, reading, result.choice),
+    )
+    files = {
+        RESULT: result.model_dump_json().encode(),
+        MODEL: model.model_dump_json().encode(),
+        "report.html": html.report(result, title, command),
+        "tables.xlsx": spreadsheets.result_workbook(result),
+        "predictions.csv": spreadsheets.csv_file(model.annotate(job.table)),
     }
-    terminal.save_and_show(outcome.files() | renderings, out, as_json)
+    if result.choice:
+        files |= {model_file(each.id): stored[model_file(each.id)] for each in result.variants}
+    terminal.save_and_show(files, out, as_json)
 
 
 @click.command()
@@ -46,8 +68,11 @@ def run(method: str, file: Path, out: Path, as_json: bool, **options: Any) -> No
 @click.argument("file", type=FILE, required=False)
 @click.option("--cell", metavar="COL=VALUE", multiple=True, help="A cell of one typed row, instead of FILE.")
 @reading_options
+@variant_option
 @json_option
-def predict(model: str, file: Path | None, cell: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def predict(
+    model: str, file: Path | None, cell: tuple[str, ...], variant: str | None, as_json: bool, **options: Any
+) -> None:
     """Score rows, and print them as CSV with their results.
 
     MODEL is a model.json, or the id of a job on the service. With --json, each row comes with all its reasons.
@@ -58,27 +83,29 @@ def predict(model: str, file: Path | None, cell: tuple[str, ...], as_json: bool,
 
     if bool(file) == bool(cell):
         raise InputError("Give either a FILE of rows or one row by --cell COL=VALUE.")
-    loaded = _load(model)
+    loaded = _load(model, variant)
     table = read_file(file, reading_of(options)) if file else read_row(pairs(cell, "--cell"))
     if as_json:
         show_json([row.model_dump(exclude_none=True) for row in loaded.explain(loaded.rows_of(table))])
     else:
         click.echo(spreadsheets.csv_bytes(loaded.annotate(table)), nl=False)
     for notice in loaded.drift(table.frame) + [note for note in table.notes if "row " in note]:
-        click.echo(notice, err=True)
+        click.echo(render(notice), err=True)
 
 
-def _load(model: str) -> Any:
-    from riskmill.core.model import Model
+def _load(model: str, variant: str | None) -> Any:
+    from riskmill.core.scoring.model import Model
 
     if Path(model).is_file():
+        if variant:
+            raise InputError(say("A model file is one variant. Leave out --variant, or give the job's id."))
         return Model.load(model)
     if not model.isalnum():
         raise InputError(f"There is no file '{model}'. Give a model.json, or a job's id.")
     from riskmill.api.client import Client
 
     with Client() as client:
-        return Model.parse(client.download(model, "model.json"))
+        return Model.parse(client.download(model, "model.json", **({"variant": variant} if variant else {})))
 
 
 COMMANDS = [inspect, run, predict]

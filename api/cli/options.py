@@ -30,6 +30,9 @@ def with_options(*options: Callable[..., Any]) -> Callable[[Callable[..., None]]
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+variant_option = click.option(
+    "--variant", metavar="ID", help="One of the job's variants, such as n_rules_3 or ridge.  [default: the job's model]"
+)
 out_option = click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),

@@ -1,11 +1,21 @@
 """Commands that talk to a running service, at RISKMILL_URL with RISKMILL_TOKEN."""
 
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from riskmill.api.cli.options import FILE, JobCommand, job_fields, job_options, json_option, out_option, with_options
+from riskmill.api.cli.options import (
+    FILE,
+    JobCommand,
+    job_fields,
+    job_options,
+    json_option,
+    out_option,
+    variant_option,
+    with_options,
+)
 from riskmill.api.cli.tables import reading_of, reading_options
 from riskmill.core.errors import InputError, RiskmillError
 
@@ -14,6 +24,7 @@ if TYPE_CHECKING:
 
 _following = with_options(
     out_option,
+    variant_option,
     click.option("--charts", type=click.Choice(["svg", "png"]), help="Also fetch every chart in this format."),
     click.option("--detach", is_flag=True, help="Print the job's id and do not wait."),
     json_option,
@@ -37,13 +48,13 @@ def _follow(client: "Client", job: dict[str, Any], options: dict[str, Any]) -> N
         job = client.wait(job["id"], report=lambda job: show(job["progress"]))
     if job["state"] != "succeeded":
         raise RiskmillError(job["error"] or "The job was cancelled.")
+    choice = {"variant": options["variant"]} if options["variant"] else {}
+    files = {"result.json": client.download(job["id"], "result", **choice)}
     names = ["model.json", "report.html", "tables.xlsx", "predictions.csv"]
     if options["charts"]:
-        names += [f"charts/{chart['key']}.{options['charts']}" for chart in client.result(job["id"])["charts"]]
-    files = {name: client.download(job["id"], name) for name in names}
-    return terminal.save_and_show(
-        files | {"result.json": client.download(job["id"], "result")}, options["out"], options["as_json"]
-    )
+        names += [f"charts/{chart['key']}.{options['charts']}" for chart in json.loads(files["result.json"])["charts"]]
+    files |= {name: client.download(job["id"], name, **choice) for name in names}
+    return terminal.save_and_show(files, options["out"], options["as_json"])
 
 
 def _show(value: Any, as_json: bool, names: list[str], rows: list[list[Any]]) -> None:
@@ -121,7 +132,8 @@ def rerun(job: str, **options: Any) -> None:
 @jobs.command()
 @click.argument("job")
 @click.option("--name", help="Its new name.")
-@click.option("--size", type=int, help="The point of its front to serve by default.")
+@click.option("--variant", metavar="ID", help="The variant to serve by default.")
+@click.option("--size", type=int, help="The same, as the size of a point of its front.")
 @json_option
 def label(job: str, as_json: bool, **labels: Any) -> None:
     """Name a job, or choose its model."""
@@ -151,9 +163,10 @@ def delete(job: str, table: bool) -> None:
 @jobs.command("side-by-side")
 @click.argument("job_ids", metavar="JOB...", nargs=-1, required=True)
 @json_option
-def side_by_side(job_ids: tuple[str, ...], as_json: bool) -> None:
+def comparison(job_ids: tuple[str, ...], as_json: bool) -> None:
     """Show jobs' figures, and the settings in which they differ."""
-    from riskmill.core.result import Result, side_by_side
+    from riskmill.core.report.comparison import side_by_side
+    from riskmill.core.result import Result
 
     client = _client()
     sheet = side_by_side(job_ids, [Result(**client.result(job_id)) for job_id in job_ids])

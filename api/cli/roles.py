@@ -104,7 +104,7 @@ def mlflow(**options: Any) -> None:
 @click.command("compile")
 def compile_kernels() -> None:
     """Compile the numerical kernels now, not in the first job."""
-    from riskmill.core.warm_up import warm_up
+    from riskmill.core.jobs.warm_up import warm_up
 
     warm_up()
 

@@ -52,4 +52,7 @@ def save_and_show(files: Mapping[str, bytes], out: Path, as_json: bool) -> None:
     for sheet in [sheet for sheet in result["tables"] if not sheet["detail"] and len(sheet["columns"]) <= 9][:3]:
         click.echo(f"\n{sheet['title']}")
         show_table(sheet["columns"], sheet["rows"][:10])
+    if len(result["variants"]) > 1:
+        others = ", ".join(each["id"] for each in result["variants"] if each["id"] != result["variant"])
+        click.echo(f"\nThis is the variant {result['variant']}. --variant chooses another: {others}")
     return click.echo(f"\nThe report is {out / 'report.html'}")

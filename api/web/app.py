@@ -67,6 +67,7 @@ def create_app(config: Config) -> Flask:
     app.extensions["riskmill"] = Service(Store(engine), Broker(config), config)
     app.add_template_filter(html.cell)
     app.add_template_filter(settings_text.typed)
+    app.jinja_env.finalize = html.in_words
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     Bootstrap5(app)
     auth.csrf.init_app(app)

@@ -1,8 +1,11 @@
 """The part of the API that is for whoever runs the service."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from flask import Response
+from prometheus_client import generate_latest
+from prometheus_client.core import GaugeMetricFamily
 from pydantic import BaseModel
 
 from riskmill.api.web.context import service
@@ -13,6 +16,16 @@ from riskmill.tracking import presence
 
 class Health(BaseModel):
     status: Literal["ok"] = "ok"
+
+
+@dataclass
+class _Snapshot:
+    """Figures in the shape of one of Prometheus's collectors."""
+
+    gauges: list[GaugeMetricFamily]
+
+    def collect(self) -> list[GaugeMetricFamily]:
+        return self.gauges
 
 
 @api.get("/healthz", responses={200: Health}, security=[{}])
@@ -33,15 +46,19 @@ def metrics() -> Response:
     """Get the same figures for Prometheus"""
     now = presence.overview(service().store.engine)
     roles = [process.role for process in now.processes]
-    gauges: dict[str, tuple[str, dict[str, int]]] = {
-        "jobs": ("Stored jobs.", {f'{{state="{state}"}}': count for state, count in now.jobs.items()}),
-        "processes": ("Live processes.", {f'{{role="{role}"}}': roles.count(role) for role in ("worker", "sweeper")}),
-        "units_running": ("Units being worked on.", {"": sum(bool(process.job) for process in now.processes)}),
-        "units_waiting": ("Units ready and not yet claimed.", {"": now.units_waiting}),
-        "mlflow_backlog": ("Jobs whose latest state has not reached MLflow.", {"": now.mlflow_backlog}),
-    }
-    lines = []
-    for name, (meaning, samples) in gauges.items():
-        lines += [f"# HELP riskmill_{name} {meaning}", f"# TYPE riskmill_{name} gauge"]
-        lines += [f"riskmill_{name}{labels} {value}" for labels, value in samples.items()]
-    return Response("\n".join(lines) + "\n", content_type="text/plain; version=0.0.4; charset=utf-8")
+    jobs = GaugeMetricFamily("riskmill_jobs", "Stored jobs.", labels=["state"])
+    for state, count in now.jobs.items():
+        jobs.add_metric([state], count)
+    processes = GaugeMetricFamily("riskmill_processes", "Live processes.", labels=["role"])
+    for role in ("worker", "sweeper"):
+        processes.add_metric([role], roles.count(role))
+    gauges = [
+        jobs,
+        processes,
+        GaugeMetricFamily("riskmill_units_running", "Units being worked on.", sum(bool(p.job) for p in now.processes)),
+        GaugeMetricFamily("riskmill_units_waiting", "Units ready and not yet claimed.", now.units_waiting),
+        GaugeMetricFamily(
+            "riskmill_mlflow_backlog", "Jobs whose latest state has not reached MLflow.", now.mlflow_backlog
+        ),
+    ]
+    return Response(generate_latest(_Snapshot(gauges)), content_type="text/plain; version=0.0.4; charset=utf-8")

@@ -13,6 +13,7 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge, SecurityEr
 
 from riskmill.api.service import NoResult, QueueFull
 from riskmill.core.errors import InputError, invalid
+from riskmill.core.result.messages import render, say, sentences
 from riskmill.tracking import health
 from riskmill.tracking.store import NotFound
 
@@ -30,7 +31,7 @@ class Problem(BaseModel):
 
 
 def respond(status: int, detail: str, field: str | None = None, as_page: bool = True) -> Response:
-    problem = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail, field=field)
+    problem = Problem(title=HTTPStatus(status).phrase, status=status, detail=render(detail), field=field)
     if as_page and not request.path.startswith("/api/") and request.accept_mimetypes.best == "text/html":
         return make_response(
             render_template("sign_in.html" if status == 401 else "error.html", problem=problem), status
@@ -41,20 +42,21 @@ def respond(status: int, detail: str, field: str | None = None, as_page: bool = 
 def refuse_request(error: ValidationError) -> Response:
     """Answer a request that does not fit its schema, without echoing it."""
     if not error.errors()[0]["loc"] and not isinstance(request.get_json(silent=True), dict):
-        return respond(422, "The body must be a JSON object, sent with Content-Type: application/json.")
+        return respond(422, say("The body must be a JSON object, sent with Content-Type: application/json."))
     return _input_error(invalid(error))
 
 
 def _input_error(error: InputError) -> Response:
-    return respond(422, str(error), error.field)
+    return respond(422, error.message, error.field)
 
 
 def _http_error(error: HTTPException) -> Response:
     detail = error.description or ""
     if isinstance(error, SecurityError):
-        return respond(400, f"{detail} Add it to RISKMILL_TRUSTED_HOSTS.", as_page=False)
+        return respond(400, sentences(detail, say("Add it to RISKMILL_TRUSTED_HOSTS.")), as_page=False)
     if isinstance(error, RequestEntityTooLarge):
-        detail = f"The request is over the limit of {(request.max_content_length or 0) >> 20} MB. Send fewer rows."
+        megabytes = (request.max_content_length or 0) >> 20
+        detail = say("The request is over the limit of {limit} MB. Send fewer rows.", limit=megabytes)
     response = respond(error.code or 500, detail)
     response.headers.extend((name, value) for name, value in error.get_headers() if name != "Content-Type")
     return response
@@ -64,7 +66,7 @@ def _unavailable(error: Exception) -> Response:
     if isinstance(error, OSError) and error.errno not in (errno.ENOSPC, errno.EDQUOT):
         raise error
     log.warning("A request could not be served: %s", getattr(error, "orig", error))
-    return _retry(503, f"{health.obstacle(error)} Nothing was changed.")
+    return _retry(503, sentences(health.obstacle(error), say("Nothing was changed.")))
 
 
 def _retry(status: int, detail: str) -> Response:
@@ -75,10 +77,12 @@ def _retry(status: int, detail: str) -> Response:
 
 def register(app: Flask) -> None:
     app.register_error_handler(InputError, _input_error)
-    app.register_error_handler(NotFound, lambda error: respond(404, str(error)))
-    app.register_error_handler(NoResult, lambda error: respond(409, str(error)))
-    app.register_error_handler(exc.IntegrityError, lambda _: respond(409, "The table has just changed. Try again."))
-    app.register_error_handler(QueueFull, lambda error: _retry(429, str(error)))
+    app.register_error_handler(NotFound, lambda error: respond(404, error.message))
+    app.register_error_handler(NoResult, lambda error: respond(409, error.message))
+    app.register_error_handler(
+        exc.IntegrityError, lambda _: respond(409, say("The table has just changed. Try again."))
+    )
+    app.register_error_handler(QueueFull, lambda error: _retry(429, error.message))
     app.register_error_handler(HTTPException, _http_error)
     for kind in (exc.OperationalError, exc.InternalError, exc.TimeoutError, sqlite3.OperationalError, OSError):
         app.register_error_handler(kind, _unavailable)

@@ -3,11 +3,13 @@
 from typing import Annotated, Any, Literal, Union
 
 from flask_openapi import FileStorage
-from pydantic import BaseModel, Field, TypeAdapter, create_model
+from pydantic import BaseModel, Field, TypeAdapter, computed_field, create_model
 
+from riskmill.api import variants
 from riskmill.core import methods
 from riskmill.core.jobs import JobSpec
-from riskmill.core.model import Prediction
+from riskmill.core.result.messages import Words
+from riskmill.core.scoring.model import Prediction
 from riskmill.core.tables import Preview, Reading
 from riskmill.tracking.store import JobRecord
 
@@ -68,7 +70,8 @@ class JobRequest(JobSpec):
 
 class Labels(BaseModel, extra="forbid"):
     name: str | None = Field(None, max_length=200)
-    size: int | None = Field(None, ge=1, le=10_000, description="A point of the front; null for the job's own choice.")
+    variant: Id | None = Field(None, description="The variant to serve by default; null for the job's own choice.")
+    size: int | None = Field(None, ge=1, le=10_000, description="The same, as the size of a point of the front.")
 
 
 class Page(BaseModel):
@@ -76,27 +79,41 @@ class Page(BaseModel):
     offset: int = Field(0, ge=0, lt=2**31)
 
 
+class JobStatus(JobRecord):
+    """A job and how far it has come."""
+
+    @computed_field(description="The size of its `variant`, if that is a point of a front.")  # type: ignore[prop-decorator]
+    @property
+    def size(self) -> int | None:
+        return variants.size_of(self.spec["method"], self.variant)
+
+
 class Jobs(BaseModel):
-    jobs: list[JobRecord]
+    jobs: list[JobStatus]
 
 
-class JobDetail(JobRecord):
+class JobDetail(JobStatus):
     workers: dict[str, int] = Field(description="The units that each worker process has finished.")
 
 
-_sizes: dict[str, Any] = {
-    method.size_name: (
+_selectors: dict[str, Any] = {
+    method.selector: (
         int | None,
         Field(None, ge=1, le=10_000, description=f"That point of a {method.name} front."),
     )
     for method in methods.every()
-    if method.size_name
+    if method.selector
 }
-_Choice: Any = create_model("Sizes", **_sizes)
+_Selectors: Any = create_model("Selectors", **_selectors)
 
 
-class ModelChoice(_Choice, extra="forbid"):
-    """Selects one of a job's models instead of its default."""
+class VariantChoice(_Selectors, extra="forbid"):
+    """Selects one of a job's variants instead of the one that it serves."""
+
+    variant: Id | None = Field(None, description="The id of one of the result's `variants`.")
+
+    def given(self) -> dict[str, Any]:
+        return self.model_dump(exclude_none=True)
 
 
 class Rows(BaseModel, extra="forbid"):
@@ -105,4 +122,4 @@ class Rows(BaseModel, extra="forbid"):
 
 class Predictions(BaseModel):
     predictions: list[Prediction]
-    notices: list[str] = Field(description="Says so if the rows have drifted from the training table.")
+    notices: list[Words] = Field(description="Says so if the rows have drifted from the training table.")

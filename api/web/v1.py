@@ -9,12 +9,13 @@ from riskmill.api.web import schemas
 from riskmill.api.web.context import service
 from riskmill.api.web.limits import content_of
 from riskmill.api.web.replies import V1, api, as_json, download, file_of
-from riskmill.api.web.schemas import ById, ModelChoice
+from riskmill.api.web.schemas import ById, VariantChoice
 from riskmill.core.errors import unknown
 from riskmill.core.jobs import JobSpec
-from riskmill.core.model import Model, Prediction
 from riskmill.core.report import charts, html, spreadsheets
 from riskmill.core.result import Result
+from riskmill.core.result.messages import render, say
+from riskmill.core.scoring.model import Model, Prediction
 from riskmill.core.tables import Preview, Reading
 from riskmill.tracking.store import JobRecord, NotFound
 
@@ -26,20 +27,30 @@ def _dataset(dataset_id: str, preview: Preview, status: int) -> Response:
     return as_json(schemas.Dataset(id=dataset_id, **dict(preview)), status)
 
 
-def _model(path: ById, query: ModelChoice) -> Model:
-    return service().model(path.id, query.model_dump(exclude_none=True))
+def _model(path: ById, query: VariantChoice) -> Model:
+    return service().model(path.id, query.given())
 
 
-def _named(job_id: str, name: str) -> str:
-    """Name a download after its job."""
-    return f"{service().store.job(job_id).title} - {name}"
+def _status(job: JobRecord, status: int = 200) -> Response:
+    return as_json(schemas.JobStatus(**dict(job)), status)
+
+
+def _result(path: ById, query: VariantChoice) -> Result:
+    return service().result(path.id, query.given())
+
+
+def _named(path: ById, query: VariantChoice, name: str) -> str:
+    """Name a download after its job, and after its variant if there are several."""
+    choice = service().served(path.id, query.given())
+    parts = [service().store.job(path.id).title, *([choice.label] if choice else []), name]
+    return " - ".join(map(render, parts))
 
 
 def _scored(model: Model, form: schemas.Upload) -> Response:
     """Answer with a file's rows and their results. Notices go in headers, since CSV has no room for them."""
     scored, notices = apart.score_file(model, content_of(form.file, form.reading), form.reading)
     response = download(scored, "text/csv", "predictions.csv")
-    response.headers.extend(("Riskmill-Notice", quote(notice[:500])) for notice in notices)
+    response.headers.extend(("Riskmill-Notice", quote(render(notice)[:500])) for notice in notices)
     return response
 
 
@@ -79,23 +90,24 @@ def original(path: ById) -> Response:
     return download(service().store.content(record.sha256), "application/octet-stream", record.name)
 
 
-@api.post(f"{V1}/jobs", responses={202: JobRecord})
+@api.post(f"{V1}/jobs", responses={202: schemas.JobStatus})
 def submit(header: schemas.Once, body: schemas.JobRequest) -> Response:
     """Start a job"""
     spec = JobSpec(**body.model_dump(exclude={"dataset", "name"}))
-    return as_json(service().submit(body.dataset, spec, body.name, header.idempotency_key), 202)
+    return _status(service().submit(body.dataset, spec, body.name, header.idempotency_key), 202)
 
 
-@api.post(f"{V1}/examples/<method>", responses={202: JobRecord})
+@api.post(f"{V1}/examples/<method>", responses={202: schemas.JobStatus})
 def example(path: schemas.ByMethod) -> Response:
     """Run a method on its synthetic example"""
-    return as_json(service().submit(*service().upload_example(path.method)), 202)
+    return _status(service().submit(*service().upload_example(path.method)), 202)
 
 
 @api.get(f"{V1}/jobs", responses={200: schemas.Jobs})
 def jobs(query: schemas.Page) -> Response:
     """List jobs, the newest first"""
-    return as_json(schemas.Jobs(jobs=service().store.jobs(query.limit, query.offset)))
+    found = service().store.jobs(query.limit, query.offset)
+    return as_json(schemas.Jobs(jobs=[schemas.JobStatus(**dict(job)) for job in found]))
 
 
 @api.get(f"{V1}/jobs/<id>", responses={200: schemas.JobDetail})
@@ -105,10 +117,10 @@ def job(path: ById) -> Response:
     return as_json(schemas.JobDetail(**dict(store.job(path.id)), workers=store.units_by_worker(path.id)))
 
 
-@api.patch(f"{V1}/jobs/<id>", responses={200: JobRecord})
+@api.patch(f"{V1}/jobs/<id>", responses={200: schemas.JobStatus})
 def label(path: ById, body: schemas.Labels) -> Response:
-    """Name a job, or choose which of its models is served by default"""
-    return as_json(service().label(path.id, **body.model_dump(exclude_unset=True)))
+    """Name a job, or choose which of its variants is served by default"""
+    return _status(service().label(path.id, **body.model_dump(exclude_unset=True)))
 
 
 @api.delete(f"{V1}/jobs/<id>", responses={204: None})
@@ -118,62 +130,65 @@ def delete_job(path: ById) -> Response:
     return Response(status=204)
 
 
-@api.post(f"{V1}/jobs/<id>/cancel", responses={200: JobRecord})
+@api.post(f"{V1}/jobs/<id>/cancel", responses={200: schemas.JobStatus})
 def cancel(path: ById) -> Response:
     """Cancel a job; one that has ended stays as it is"""
-    return as_json(service().cancel(path.id))
+    return _status(service().cancel(path.id))
 
 
 @api.get(f"{V1}/jobs/<id>/result", responses={200: Result})
-def result(path: ById) -> Response:
+def result(path: ById, query: VariantChoice) -> Response:
     """Get a job's result"""
-    return Response(service().file(path.id, "result.json"), mimetype="application/json")
+    return as_json(_result(path, query))
 
 
 @api.get(f"{V1}/jobs/<id>/model.json", responses={200: Model})
-def model(path: ById, query: ModelChoice) -> Response:
+def model(path: ById, query: VariantChoice) -> Response:
     """Get a job's model"""
-    return download(_model(path, query).model_dump_json().encode(), "application/json", _named(path.id, "model.json"))
+    return download(
+        _model(path, query).model_dump_json().encode(), "application/json", _named(path, query, "model.json")
+    )
 
 
 @api.get(f"{V1}/jobs/<id>/report.html", responses=file_of("text/html"))
-def report(path: ById) -> Response:
+def report(path: ById, query: VariantChoice) -> Response:
     """Get a job's report"""
-    content = html.report(service().result(path.id), service().store.job(path.id).title, service().command(path.id))
+    found = _result(path, query)
+    content = html.report(found, service().store.job(path.id).title, service().command(path.id, found))
     return Response(content, mimetype="text/html")
 
 
 @api.get(f"{V1}/jobs/<id>/tables.xlsx", responses=file_of(XLSX))
-def workbook(path: ById) -> Response:
+def workbook(path: ById, query: VariantChoice) -> Response:
     """Get a job's tables as a workbook"""
-    return download(spreadsheets.result_workbook(service().result(path.id)), XLSX, _named(path.id, "tables.xlsx"))
+    return download(spreadsheets.result_workbook(_result(path, query)), XLSX, _named(path, query, "tables.xlsx"))
 
 
 @api.get(f"{V1}/jobs/<id>/charts/<key>.<extension>", responses=file_of(*PICTURES.values()))
-def chart(path: schemas.ByChart) -> Response:
+def chart(path: schemas.ByChart, query: VariantChoice) -> Response:
     """Get one of a job's charts as a picture"""
-    by_key = {each.key: each for each in service().result(path.id).charts}
+    by_key = {each.key: each for each in _result(path, query).charts}
     if path.key not in by_key:
-        raise NotFound(str(unknown("chart", path.key, by_key)))
+        raise NotFound(unknown(say("chart"), path.key, by_key).message)
     picture = charts.draw(by_key[path.key], path.extension)
-    return download(picture, PICTURES[path.extension], _named(path.id, f"{path.key}.{path.extension}"))
+    return download(picture, PICTURES[path.extension], _named(path, query, f"{path.key}.{path.extension}"))
 
 
 @api.get(f"{V1}/jobs/<id>/predictions.csv", responses=file_of("text/csv"))
-def predictions(path: ById, query: ModelChoice) -> Response:
+def predictions(path: ById, query: VariantChoice) -> Response:
     """Get every row of the job's table with its results"""
     scored = apart.score_table(_model(path, query), service().table(service().store.job(path.id).dataset))
-    return download(scored, "text/csv", _named(path.id, "predictions.csv"))
+    return download(scored, "text/csv", _named(path, query, "predictions.csv"))
 
 
 @api.post(f"{V1}/jobs/<id>/predict", responses={200: schemas.Predictions})
-def predict(path: ById, query: ModelChoice, body: schemas.Rows) -> Response:
+def predict(path: ById, query: VariantChoice, body: schemas.Rows) -> Response:
     """Score new rows"""
     return Response(apart.explain(_model(path, query), body.rows, _predictions_as_json), mimetype="application/json")
 
 
 @api.post(f"{V1}/jobs/<id>/score", responses=file_of("text/csv"))
-def score(path: ById, query: ModelChoice, form: schemas.Upload) -> Response:
+def score(path: ById, query: VariantChoice, form: schemas.Upload) -> Response:
     """Score a file with a job's model"""
     return _scored(_model(path, query), form)
 

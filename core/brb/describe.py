@@ -7,84 +7,131 @@ import numpy as np
 from riskmill.core.brb import front
 from riskmill.core.brb.found import Found
 from riskmill.core.brb.rule_base import RuleBase
-from riskmill.core.encoding import Target, Training
-from riskmill.core.result import Result, Sheet, rows_sheet
+from riskmill.core.data.targets import Number
+from riskmill.core.data.training import Training
+from riskmill.core.result import Result, Sheet
+from riskmill.core.result.facts import input_key, rows_sheet
+from riskmill.core.result.messages import counted, joined, say
 
-MOST_CONTRARY = 500
+MOST_CONTRARY, MOST_TRENDS_NAMED = 500, 4
 
 
-def describe(training: Training, found: Found, errors: Mapping[int, float], size: int) -> Result:
-    """Describe the base of `size` rules, and the front whose training errors are `errors`."""
+def describe(
+    training: Training, found: Found, errors: Mapping[int, float], size: int, held_out: Mapping[str, float]
+) -> Result:
+    """Describe the base of `size` rules, and the front with its training `errors` and `held_out` ones."""
     base = found.bases[size]
-    rules = base.tables(training.encoder, Target(name=training.target_name))
+    rules = base.tables(training.encoder, Number(name=training.target_name))
     if not errors:
-        summary = f"{size} given rules assessed {len(training.y):,} rows."
+        summary = say("{size} given rules assessed {rows:,} rows.", size=size, rows=len(training.y))
         return Result(summary=[summary], metrics={"n_rules": size}, tables=rules)
 
-    measure = "Brier score" if training.grades else "mean squared error"
-    remarks = dict.fromkeys(front.non_dominated(errors), "on the Pareto front") | {size: "the default model"}
-    steps = sorted(found.history)
-    earlier = [
-        (f"After step {step}", found.history[step]) for step in sorted({*steps[:1], *steps[len(steps) // 3 :][:1]})
-    ]
+    measure = say("Brier score") if training.grades else say("mean squared error")
+    points = [{"n_rules": count, "mse": error} for count, error in errors.items()]
+    for point, count in zip(points, errors, strict=True):
+        if held_out:
+            point["cv_rmse"] = held_out[front.variant_id(count)]
+    fit = say(
+        "{size} rules predict {target} with a {measure} of {error:.4g} on the {rows:,} training rows.",
+        size=size,
+        target=training.target_name,
+        measure=measure,
+        error=errors[size],
+        rows=len(training.y),
+    )
     result = Result(
-        summary=[
-            f"{size} rules predict {training.target_name} with a {measure} of {errors[size]:.4g} "
-            f"on the {len(training.y):,} training rows.",
-            _held(training, found.trends),
-        ],
+        summary=[fit, _held(training, found.trends)],
         notices=list(found.notices),
         metrics={"n_rules": size, "train_mse": errors[size]},
-        front=[{"n_rules": k, "mse": error} for k, error in errors.items()],
-        charts=[front.chart(errors, earlier)] if len(errors) > 1 else [],
-        tables=[
-            Sheet(
-                key="front",
-                title="Best rule base of each size",
-                columns=["n_rules", "mse", "remark"],
-                rows=[[k, error, remarks.get(k, "no better than fewer rules")] for k, error in errors.items()],
-                note=f"mse is the {measure} on the training rows, which flatters every model.",
-            ),
-            *rules,
-            _directions(training, found.trends),
-            *found.tables,
-        ],
+        front=points,
+        charts=[front.chart(errors, _earlier_fronts(found), size)] if len(errors) > 1 else [],
+        tables=[_front(points, errors, measure), *rules, _directions(training, found.trends), *found.tables],
         history={f"mse_{k}_rules": [(step, best[k]) for step, best in found.history.items()] for k in errors},
     )
     _add_contrary_rows(result, base, training)
     return result
 
 
+def _earlier_fronts(found: Found) -> list[tuple[str, Mapping[int, float]]]:
+    """Return the front after the first step, and a third of the way."""
+    steps = sorted(found.history)
+    shown = sorted({steps[0], steps[len(steps) // 3]}) if steps else []
+    return [(say("After step {step}", step=step), found.history[step]) for step in shown]
+
+
+def _front(points: list[dict[str, float]], errors: Mapping[int, float], measure: str) -> Sheet:
+    labels = {"n_rules": say("n_rules"), "mse": say("mse"), "cv_rmse": say("RMSE on unseen rows")}
+    remarks = dict.fromkeys(errors, say("no better than fewer rules"))
+    remarks |= dict.fromkeys(front.non_dominated(errors), say("on the Pareto front"))
+    remarks[front.elbow(errors)] = say("the default model")
+    return Sheet(
+        key="front",
+        title=say("Best rule base of each size"),
+        columns={**{key: labels[key] for key in points[0]}, "remark": say("remark")},
+        rows=[[*point.values(), remark] for point, remark in zip(points, remarks.values(), strict=True)],
+        note=say("mse is the {measure} on the training rows, which flatters every model.", measure=measure),
+    )
+
+
 def _held(training: Training, trends: np.ndarray) -> str:
-    pairs = zip(training.encoder.indicators, trends, strict=True)
-    held = [f"{each.label} {'rises' if trend > 0 else 'falls'}" for each, trend in pairs if trend]
+    held = [
+        say("{name} rises", name=each.label) if trend > 0 else say("{name} falls", name=each.label)
+        for each, trend in zip(training.encoder.indicators, trends, strict=True)
+        if trend
+    ]
     if not held:
-        return "No direction was held."
-    more = f", nor for {len(held) - 4} more indicators" if len(held) > 4 else ""
-    return f"The prediction never falls as {' or as '.join(held[:4])}{more}."
+        return say("No direction was held.")
+    named, more = joined(held[:MOST_TRENDS_NAMED], say(" or as ")), len(held) - MOST_TRENDS_NAMED
+    if more <= 0:
+        return say("The prediction never falls as {trends}.", trends=named)
+    return counted(
+        "The prediction never falls as {trends}, nor for {count} more indicator.",
+        "The prediction never falls as {trends}, nor for {count} more indicators.",
+        more,
+        trends=named,
+    )
 
 
 def _directions(training: Training, trends: np.ndarray) -> Sheet:
-    words = {1: "riskiest when higher", -1: "riskiest when lower", 0: "free"}
-    rows = [
-        [each.label, words[int(trend)], "as stated" if each.trend is not None else "a clear trend" if trend else ""]
-        for each, trend in zip(training.encoder.indicators, trends, strict=True)
-    ]
-    return Sheet(key="directions", title="Directions held", columns=["indicator", "direction", "why"], rows=rows)
+    words = {1: say("riskiest when higher"), -1: say("riskiest when lower"), 0: say("free")}
+
+    def why(stated: int | None, trend: int) -> str:
+        if stated is not None:
+            return say("as stated")
+        return say("a clear trend") if trend else ""
+
+    return Sheet(
+        key="directions",
+        title=say("Directions held"),
+        columns={"indicator": say("indicator"), "direction": say("direction"), "why": say("why")},
+        rows=[
+            [each.label, words[int(trend)], why(each.trend, trend)]
+            for each, trend in zip(training.encoder.indicators, trends, strict=True)
+        ],
+    )
 
 
 def _add_contrary_rows(result: Result, base: RuleBase, training: Training) -> None:
     """List the rows whose target is far from the prediction, both for this model and for this table."""
-    predicted = base.predict(training.X)
-    misses = np.abs(predicted - training.y)
-    contrary = np.flatnonzero(misses > max(3 * np.sqrt(np.mean(misses**2)), 0.25 * np.ptp(training.y)))
-    if len(contrary):
-        worst = contrary[np.argsort(-misses[contrary], kind="stable")[:MOST_CONTRARY]]
-        rows = training.frame.iloc[worst].copy()
-        actual = np.array(training.grades)[training.y[worst].astype(int) - 1] if training.grades else training.y[worst]
-        rows.insert(rows.shape[1], training.target_name, actual, allow_duplicates=True)
-        rows.insert(rows.shape[1], "prediction", predicted[worst], allow_duplicates=True)
-        result.tables.append(rows_sheet("contradictions", "Rows that contradict the model, the worst first", rows))
-        result.notices.append(
-            f"{len(contrary):,} rows contradict the model. Check whether they are labelled correctly."
+    assert training.target
+    predicted, actual = training.target.shown(base.predict(training.X)), training.target.on_scale(training.y)
+    misses = np.abs(predicted - actual)
+    contrary = np.flatnonzero(misses > max(3 * np.sqrt(np.mean(misses**2)), 0.25 * np.ptp(actual)))
+    if not len(contrary):
+        return
+    worst = contrary[np.argsort(-misses[contrary], kind="stable")[:MOST_CONTRARY]]
+    rows = training.frame.iloc[worst].copy()
+    written = np.array(training.grades)[training.y[worst].astype(int) - 1] if training.grades else actual[worst]
+    rows.insert(rows.shape[1], "actual", written, allow_duplicates=True)
+    rows.insert(rows.shape[1], "prediction", predicted[worst], allow_duplicates=True)
+    columns = {input_key(name): name for name in training.frame}
+    columns |= {"actual": training.target_name, "prediction": say("prediction")}
+    title = say("Rows that contradict the model, the worst first")
+    result.tables.append(rows_sheet("contradictions", title, rows, columns))
+    result.notices.append(
+        counted(
+            "{count:,} row contradicts the model. Check whether it is labelled correctly.",
+            "{count:,} rows contradict the model. Check whether they are labelled correctly.",
+            len(contrary),
         )
+    )

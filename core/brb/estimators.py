@@ -7,8 +7,9 @@ import pandas as pd
 from sklearn.base import ClassifierMixin, RegressorMixin
 
 from riskmill.core.brb.method import METHOD
-from riskmill.core.encoding import Target
-from riskmill.core.estimator import PlanEstimator
+from riskmill.core.brb.rule_base import RuleBase
+from riskmill.core.data.targets import Target
+from riskmill.core.jobs.estimator import PlanEstimator
 
 
 class _BRB(PlanEstimator):
@@ -59,7 +60,9 @@ class _BRB(PlanEstimator):
         fit = self._fit_plan(METHOD, X, y, target)
         self.result_ = fit.describe()
         self.front_ = pd.DataFrame(self.result_.front)
-        self.rule_base_, self.rule_bases_ = fit.predictor, dict(fit.sizes)
+        bases = [variant.predictor for variant in fit.offered]
+        self.rule_base_ = fit.predictor
+        self.rule_bases_ = {base.n_rules: base for base in bases if isinstance(base, RuleBase)}
         return self
 
 

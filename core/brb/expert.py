@@ -13,9 +13,10 @@ from riskmill.core.brb.refine import Goal, Refiner
 from riskmill.core.brb.rule_base import RuleBase
 from riskmill.core.brb.settings import MOST_AND_RULES, Settings
 from riskmill.core.brb.space import Space
-from riskmill.core.encoding import Training
-from riskmill.core.errors import InputError, listing
+from riskmill.core.data.training import Training
+from riskmill.core.errors import InputError
 from riskmill.core.plans import Plan, Round, seeded
+from riskmill.core.result.messages import listing
 
 EXTRA_EPOCHS = 25
 MOST_ROWS, MOST_PAIRS, EPOCHS, STEPS = 4_000, 600, 8, 30
@@ -37,7 +38,8 @@ def starts(training: Training, settings: Settings) -> list[RuleBase]:
             f"{MOST_AND_RULES} at most. Allow such a count, use fewer indicators, or use OR rules.",
             "params.n_rules",
         )
-    return [_grid(Space.of(training, settings), training.y.mean(), count) for count in levels]
+    space = Space.of(training, settings)
+    return [_grid(space, space.as_utilities(training.y).mean(), count) for count in levels]
 
 
 def _grid(space: Space, mean: float, levels: int) -> RuleBase:

@@ -5,6 +5,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from riskmill.core.result import Chart, Series
+from riskmill.core.result.messages import say
+
+SELECTOR = "n_rules"
+
+
+def variant_id(size: int) -> str:
+    return f"{SELECTOR}_{size}"
 
 
 def non_dominated(errors: Mapping[int, float]) -> list[int]:
@@ -24,18 +31,24 @@ def elbow(errors: Mapping[int, float]) -> int:
     return int(sizes[depth.argmax() if depth.max() > 0 else -1])
 
 
-def chart(errors: Mapping[int, float], earlier: Sequence[tuple[str, Mapping[int, float]]] = ()) -> Chart:
-    """Draw the front and its elbow, over named earlier states of the search."""
+def chart(
+    errors: Mapping[int, float], earlier: Sequence[tuple[str, Mapping[int, float]]] = (), shown: int | None = None
+) -> Chart:
+    """Draw the front over named earlier states of the search, and ring the size that is `shown` or else the elbow."""
 
     def series(name: str, values: Mapping[int, float], sizes: Sequence[int], style: str) -> Series:
-        return Series(name=name, x=sizes, y=[values[size] for size in sizes], style=style)
+        heights = [values[size] for size in sizes]
+        return Series(name=name, x=sizes, y=heights, style=style, variants=list(map(variant_id, sizes)))
 
     front = non_dominated(errors)
     lines = [series(name, values, sorted(values), "guide") for name, values in earlier]
-    lines.append(series("Pareto front", errors, front, "line"))
+    lines.append(series(say("Pareto front"), errors, front, "line"))
     if dominated := sorted(set(errors) - set(front)):
-        lines.append(series("No better than fewer rules", errors, dominated, "points"))
-    lines.append(series("Elbow", errors, [elbow(errors)], "highlight"))
+        lines.append(series(say("No better than fewer rules"), errors, dominated, "points"))
+    if shown is None or shown == elbow(errors):
+        lines.append(series(say("Elbow"), errors, [elbow(errors)], "highlight"))
+    else:
+        lines.append(series(say("This model"), errors, [shown], "highlight"))
     return Chart(
-        key="front", title="Pareto front", x_label="Rules", y_label="Training MSE", selects_size=True, series=lines
+        key="front", title=say("Pareto front"), x_label=say("Rules"), y_label=say("Training MSE"), series=lines
     )

@@ -5,7 +5,7 @@ Rows are the last axis of every array, so that each inner loop is one vector ope
 
 import numpy as np
 
-from riskmill.core.compiled import compiled
+from riskmill.core.numerics.compiled import compiled
 
 kernel = compiled(error_model="numpy")
 

@@ -10,7 +10,7 @@ from riskmill.core.brb.found import Found
 from riskmill.core.brb.island import Island, State, merged, step_seconds
 from riskmill.core.brb.settings import Settings
 from riskmill.core.brb.space import Space
-from riskmill.core.encoding import Training
+from riskmill.core.data.training import Training
 from riskmill.core.plans import Plan, Round, seeded
 
 SEARCH_ROWS, FINAL_ROWS = 2_500, 50_000

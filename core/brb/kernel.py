@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from riskmill.core.compiled import compiled
+from riskmill.core.numerics.compiled import compiled
 
 # Without forceinline each caller holds its own copy of a kernel, rounded in its own way, and the copy that runs
 # depends on what the process compiled or loaded first. One seed would then not give one result.

@@ -1,5 +1,6 @@
 """The `brb` method, as the registry sees it."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -9,11 +10,12 @@ from riskmill.core.brb import examples, expert, front, islands, paper, spreadshe
 from riskmill.core.brb.describe import describe
 from riskmill.core.brb.rule_base import RuleBase
 from riskmill.core.brb.settings import Settings
-from riskmill.core.directions import name_in_label
-from riskmill.core.encoding import Target, Training
-from riskmill.core.errors import InputError, listing, unknown
-from riskmill.core.methods import Example, Fit, Method
+from riskmill.core.data.targets import Grades, Target, target_of
+from riskmill.core.data.training import Training
+from riskmill.core.errors import InputError, unknown
+from riskmill.core.methods import Example, Fit, Method, Variant
 from riskmill.core.plans import Plan, Round, within
+from riskmill.core.result.messages import counted, listing, say
 
 MOST_INDICATORS, MOST_GRADES = 120, 20
 
@@ -31,6 +33,8 @@ def check(training: Training, settings: Settings) -> None:
         raise InputError(f"Rules can speak of at most {MOST_INDICATORS} indicators. Choose fewer.", "indicators")
     if len(training.grades or ()) > MOST_GRADES:
         raise InputError(f"The target may have at most {MOST_GRADES} grades. Merge some.", "target")
+    if training.target and rescale(training.target, settings) != training.target:
+        raise InputError(say("Methods are compared on one scale. Leave the utilities out."), "params.utilities")
     for name in settings.bounds:
         if name not in training.frame:
             raise unknown("indicator", name, training.frame, "params.bounds")
@@ -60,10 +64,38 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
         # These are units because every worker repeats the code between rounds, and a table may be long.
         units = [partial(_error, base, training) for base in found.bases.values()]
         errors = dict(zip(found.bases, (yield Round(units, "Measuring", 0.99, 1, found.preview())), strict=True))
-    size = front.elbow(errors) if errors else min(found.bases)
-    chosen = found.bases[size]
-    target = training.target or Target(name="risk", grades=chosen.grades or None)
-    return Fit(chosen, target, partial(describe, training, found, errors, size), found.bases, settings.train)
+    variants = [
+        Variant(
+            front.variant_id(size),
+            counted("{count} rule", "{count} rules", size),
+            base,
+            training.target or target_of("risk", base.grades),
+            partial(describe, training, found, errors, size),
+            learned=settings.train,
+        )
+        for size, base in found.bases.items()
+    ]
+    return Fit.among(variants, front.variant_id(front.elbow(errors) if errors else min(found.bases)))
+
+
+def rescale(target: Target, settings: Settings) -> Target:
+    """Give grades the utilities that the settings state."""
+    if not isinstance(target, Grades) or settings.utilities is None:
+        return target
+    if len(settings.utilities) != len(target.grades):
+        raise InputError(
+            say("Give one utility for each of the grades {grades}.", grades=listing(target.grades)), "params.utilities"
+        )
+    return Grades(name=target.name, grades=target.grades, utilities=settings.utilities)
+
+
+def settle(training: Training, settings: Settings) -> Settings:
+    """Choose the rule counts by the whole table, since a fold has fewer rows and might search others."""
+    if _search(settings) is expert:
+        counts: Sequence[int] = [base.n_rules for base in expert.starts(training, settings)]
+    else:
+        counts = settings.rule_counts(*training.frame.shape)
+    return settings.model_copy(update={"n_rules": (min(counts), max(counts))})
 
 
 def _error(base: RuleBase, training: Training) -> float:
@@ -77,7 +109,7 @@ def _error(base: RuleBase, training: Training) -> float:
 def _columns(settings: Settings) -> list[str] | None:
     if settings.rule_base is None:
         return None
-    return [name_in_label(label) for label in spreadsheet.indicator_names(settings.rule_base)]
+    return spreadsheet.indicator_names(settings.rule_base)
 
 
 METHOD = Method(
@@ -96,5 +128,7 @@ METHOD = Method(
     needs_target=lambda settings: settings.train,
     columns=_columns,
     suits=lambda training: training.frame.shape[1] <= 30,
-    size_name="n_rules",
+    rescale=rescale,
+    settle=settle,
+    selector=front.SELECTOR,
 )

@@ -10,7 +10,7 @@ from riskmill.core.brb.evolution import best_of_size, evolve, random_population
 from riskmill.core.brb.found import Found
 from riskmill.core.brb.settings import Settings
 from riskmill.core.brb.space import Space
-from riskmill.core.encoding import Training
+from riskmill.core.data.training import Training
 from riskmill.core.plans import Plan, Round, seeded
 from riskmill.core.result import Sheet
 

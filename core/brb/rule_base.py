@@ -16,11 +16,14 @@ from pydantic import (
 )
 
 from riskmill.core.brb import inference
-from riskmill.core.encoding import Encoder, Indicator, Target, plain_numbers
-from riskmill.core.errors import InputError, listing, plain_interruptions
+from riskmill.core.data.encoder import Encoder, plain_numbers
+from riskmill.core.data.indicator import Indicator
+from riskmill.core.data.parts import require_length
+from riskmill.core.data.targets import Target
+from riskmill.core.errors import InputError, plain_interruptions
 from riskmill.core.methods import Predictor, Scores
-from riskmill.core.parts import require_length
 from riskmill.core.result import Sheet
+from riskmill.core.result.messages import listing
 from riskmill.core.tables.cells import read_cells
 
 # Published tables round their beliefs, which then sum to 1.0001 or so.

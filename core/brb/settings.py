@@ -9,9 +9,9 @@ from pydantic import BaseModel, Field, field_validator, model_validator
 from riskmill.core.brb import spreadsheet
 from riskmill.core.brb.rule_base import RuleBase
 from riskmill.core.errors import unknown
+from riskmill.core.methods.typed import TypedByName, TypedList, TypedPairs
 from riskmill.core.tables.cells import CellsSetting, from_file
 from riskmill.core.tables.values import number_in
-from riskmill.core.typed import TypedByName, TypedList, TypedPairs
 
 MOST_OR_RULES, MOST_AND_RULES = 30, 512
 PARTS = ("references", "weights", "beliefs", "attribute_weights")

@@ -8,10 +8,10 @@ from riskmill.core.brb import kernel
 from riskmill.core.brb.moves import beliefs_for
 from riskmill.core.brb.rule_base import RuleBase
 from riskmill.core.brb.settings import Settings
-from riskmill.core.encoding import Training
+from riskmill.core.data.training import Training
+from riskmill.core.data.trends import MOST_ROWS, clear_trends
+from riskmill.core.numerics.ridge import Ridge
 from riskmill.core.plans import seeded
-from riskmill.core.ridge import Ridge
-from riskmill.core.trends import MOST_ROWS, clear_trends
 
 ANCHORS, ANCHOR_ROWS = 96, 12
 
@@ -64,7 +64,7 @@ class Space:
         indicators, y, grades = training.encoder.indicators, training.y, training.grades
         low, high = np.array([settings.bounds.get(each.name, (each.low, each.high)) for each in indicators]).T
         if grades:
-            utilities = np.arange(1.0, len(grades) + 1)
+            utilities = np.array(settings.utilities or np.arange(1.0, len(grades) + 1))
         else:
             utilities = np.array(settings.utilities or np.linspace(y.min(), y.max(), settings.n_grades))
         # A column may be constant within one fold. Any width will do, as no row lies inside it.
@@ -106,7 +106,7 @@ class Space:
             plain_rows=self._for_kernel(x, y),
             utilities=(self.utilities - self.utilities[0]) / self._span,
             trends=trends,
-            target_range=float(np.clip(np.ptp(training.y) / self._span, 0.25, 1)),
+            target_range=float(np.clip(np.ptp(self.as_utilities(training.y)) / self._span, 0.25, 1)),
             # Extreme weights make steps that fit a few rows, and hide reversals in thin slices.
             weight_span=6.0 if trends.any() else 14.0,
             prior=10 * float(y.var()) / len(y) ** 2,
@@ -115,7 +115,10 @@ class Space:
 
     def _scaled(self, training: Training, X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         x = np.clip((training.encoder.fill(X) - self.low) / (self.high - self.low), 0, 1)
-        return x, (y - self.utilities[0]) / self._span
+        return x, (self.as_utilities(y) - self.utilities[0]) / self._span
+
+    def as_utilities(self, y: np.ndarray) -> np.ndarray:
+        return self.utilities[y.astype(int) - 1] if self.graded else y
 
     def _anchored(self, x: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> kernel.Rows:
         """Add light rows all over the bounds, labelled by a ridge regression.

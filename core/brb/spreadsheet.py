@@ -12,9 +12,11 @@ import numpy as np
 from pydantic import ValidationError
 
 from riskmill.core.brb.rule_base import RuleBase
-from riskmill.core.encoding import Indicator, Training
-from riskmill.core.errors import InputError, invalid, listing
+from riskmill.core.data.indicator import Indicator
+from riskmill.core.data.training import Training
+from riskmill.core.errors import InputError, invalid
 from riskmill.core.result import Sheet
+from riskmill.core.result.messages import listing
 from riskmill.core.tables.cells import Cells
 from riskmill.core.tables.values import number_in, plain
 
@@ -154,7 +156,7 @@ def for_training(settings: "Settings", training: Training) -> RuleBase:
             raise InputError(
                 f"The rules need one column of beliefs for each of {listing(grades)}, in that order.", _FIELD
             )
-        update |= {"grades": grades, "utilities": np.arange(1.0, len(grades) + 1)}
+        update |= {"grades": grades, "utilities": settings.utilities or np.arange(1.0, len(grades) + 1)}
     return RuleBase(**base.model_dump() | update)
 
 

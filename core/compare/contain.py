@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 
 from riskmill.core.errors import plain_interruptions, reason_for
-from riskmill.core.plans import Plan, Unit
+from riskmill.core.plans import Cursor, Plan, Unit
+from riskmill.core.result.messages import from_facts, to_facts
 
 T = TypeVar("T")
 
@@ -20,20 +21,19 @@ class Contained(Generic[T]):
 
 def contained(plan: Plan[T]) -> Plan[Contained[T]]:
     """Run a plan, turning an exception in it or in any of its units into its result. An interruption passes."""
-    outputs, seconds = None, 0.0
-    while True:
-        try:
-            with plain_interruptions():
-                current = plan.send(outputs)
-        except StopIteration as end:
-            return Contained(end.value, None, seconds)
-        except Exception as error:
-            return Contained(None, reason_for(error), seconds)
-        reports = yield replace(current, units=[partial(_attempt, unit) for unit in current.units])
-        seconds += sum(report["seconds"] for report in reports)
-        if errors := [report["error"] for report in reports if "error" in report]:
-            return Contained(None, errors[0], seconds)
-        outputs = [report["output"] for report in reports]
+    seconds = 0.0
+    try:
+        with plain_interruptions():
+            cursor = Cursor(plan)
+            while current := cursor.round:
+                reports = yield replace(current, units=[partial(_attempt, unit) for unit in current.units])
+                seconds += sum(report["seconds"] for report in reports)
+                if errors := [report["error"] for report in reports if "error" in report]:
+                    return Contained(None, from_facts(errors[0]), seconds)
+                cursor.advance([report["output"] for report in reports])
+    except Exception as error:
+        return Contained(None, reason_for(error), seconds)
+    return Contained(cursor.result, None, seconds)
 
 
 def _attempt(unit: Unit) -> dict[str, Any]:
@@ -42,5 +42,5 @@ def _attempt(unit: Unit) -> dict[str, Any]:
         with plain_interruptions():
             report = {"output": unit()}
     except Exception as error:
-        report = {"error": reason_for(error)}
+        report = {"error": to_facts(reason_for(error))}
     return report | {"seconds": time.thread_time() - started}

@@ -7,14 +7,17 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from riskmill.core.compare.ridge import NoSettings
-from riskmill.core.compiled import compiled
-from riskmill.core.encoding import Encoder, Target, Training
-from riskmill.core.features import Features
-from riskmill.core.magnitudes import exponents
+from riskmill.core.data.encoder import Encoder
+from riskmill.core.data.features import Features
+from riskmill.core.data.parts import require_length
+from riskmill.core.data.targets import Target
+from riskmill.core.data.training import Training
 from riskmill.core.methods import Fit, Method, Predictor, Scores, nearest_grade
-from riskmill.core.parts import require_length
+from riskmill.core.numerics.compiled import compiled
+from riskmill.core.numerics.magnitudes import exponents
 from riskmill.core.plans import Plan, Round, seeded
 from riskmill.core.result import Result
+from riskmill.core.result.messages import say
 
 TREES, MOST_ROWS, MOST_LEAVES = 100, 20_000, 1_000
 _Index = Annotated[int, Field(ge=-1, lt=2**31)]
@@ -151,7 +154,7 @@ def plan(training: Training, settings: NoSettings, seed: int) -> Plan[Fit]:
     units = [
         partial(_grow, Z, y, len(part), int(seeded(seed, number).integers(2**31))) for number, part in enumerate(parts)
     ]
-    trees = [tree for some in (yield Round(units, "Growing a random forest")) for tree in some]
+    trees = [tree for some in (yield Round(units, say("Growing a random forest"))) for tree in some]
     nodes = {name: np.concatenate([tree[name] for tree in trees]).tolist() for name in trees[0]}
     roots = np.cumsum([0, *(len(tree["left"]) for tree in trees[:-1])]).tolist()
     assert training.target

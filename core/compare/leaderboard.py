@@ -1,40 +1,48 @@
 """Ranking the methods, and recommending one."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from riskmill.core import trust
-from riskmill.core.encoding import Training
-from riskmill.core.errors import listing
-from riskmill.core.methods import REFERENCES, Fit, Method
+from riskmill.core.data.training import Training
+from riskmill.core.evaluation import metrics
+from riskmill.core.evaluation.kinds import kind_of
+from riskmill.core.methods import REFERENCES, Fit, Method, Variant
 from riskmill.core.result import Chart, Child, Result, Sheet
-from riskmill.core.validation import HeldOut
+from riskmill.core.result.facts import Cell
+from riskmill.core.result.messages import joined, listing, say
+
+_OWN_LABELS = {"model_size": say("numbers in the model"), "cpu_seconds": say("CPU s")}
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A method that ran."""
+    """A method that finished, with its validated fit."""
 
     method: Method[Any]
     params: dict[str, Any]
     fit: Fit
-    held_out: HeldOut
     metrics: dict[str, float]
 
     @classmethod
-    def of(
-        cls, method: Method[Any], params: dict[str, Any], fit: Fit, held_out: HeldOut, y: np.ndarray, seconds: float
-    ) -> "Entry":
-        answers, folds = held_out.answers, held_out.folds
-        by_fold = np.sqrt(np.bincount(folds, (answers["prediction"] - y) ** 2) / np.bincount(folds))
+    def of(cls, method: Method[Any], params: dict[str, Any], fit: Fit, training: Training, seconds: float) -> "Entry":
+        held_out = fit.default.held_out
+        assert held_out
+        assert training.target
+        kind = kind_of(training.target)
         more = {
-            "cv_rmse_se": by_fold.std(ddof=1) / np.sqrt(len(by_fold)),
+            "cv_rmse_se": metrics.standard_error_of_rmse(kind.errors(held_out.answers, training.y), held_out.folds),
             "model_size": _numbers_in(fit.predictor.model_dump(exclude={"features", "scaling"})),
             "cpu_seconds": seconds,
         }
-        return cls(method, params, fit, held_out, trust.figures(answers["prediction"], answers.get("grade"), y) | more)
+        return cls(method, params, fit, kind.metrics(held_out.answers, training.y) | more)
+
+    @property
+    def name(self) -> str:
+        return self.method.name
 
     @property
     def error(self) -> float:
@@ -47,74 +55,113 @@ def _numbers_in(value: Any) -> int:
     return int(np.size(value)) if value and np.asarray(value).dtype.kind == "f" else 0
 
 
-def recommend(entries: list[Entry]) -> Entry:
-    """Return the smallest model within one standard error of the best."""
-    best = min(entries, key=lambda entry: entry.error)
-    close = [entry for entry in entries if entry.error <= best.error + best.metrics["cv_rmse_se"]]
-    return min(close, key=lambda entry: (entry.metrics["model_size"], entry.error))
+@dataclass(frozen=True)
+class Leaderboard:
+    """The methods that finished, and by name why each other one failed or was skipped."""
 
+    entries: list[Entry]
+    failed: dict[str, str]
+    skipped: dict[str, str]
 
-def _advice(chosen: Entry, best: Entry) -> str:
-    if chosen is best:
-        why = "the most accurate"
-    else:
-        why = f"the simplest within one standard error of the best, {best.method.name} ({best.error:.3g})"
-    return f"Use {chosen.method.name} (RMSE {chosen.error:.3g}): of the methods that finished, it is {why}."
+    @cached_property
+    def ranked(self) -> list[Entry]:
+        return sorted(self.entries, key=lambda entry: entry.error)
 
+    @cached_property
+    def recommended(self) -> Entry:
+        """The smallest model within one standard error of the best."""
+        best = self.ranked[0]
+        close = [entry for entry in self.entries if entry.error <= best.error + best.metrics["cv_rmse_se"]]
+        return min(close, key=lambda entry: (entry.metrics["model_size"], entry.error))
 
-def _against_references(ranked: list[Entry]) -> list[str]:
-    best = ranked[0].method
-    finished = [entry.method.name for entry in ranked if entry.method.name not in REFERENCES]
-    if not finished:
-        return ["No risk method finished, so only the references were compared."]
-    if best.name in REFERENCES:
-        return [f"A reference wins: {best.title.lower()} beats {listing(finished)} on this table."]
-    return []
-
-
-def _absent(failed: dict[str, str], skipped: dict[str, str]) -> list[str]:
-    names = [f"{name} (failed)" for name in failed] + [f"{name} (not run)" for name in skipped]
-    return [f"This says nothing of {', '.join(names)}."] if names else []
-
-
-def describe(training: Training, entries: list[Entry], failed: dict[str, str], skipped: dict[str, str]) -> Result:
-    """Put the leaderboard in front of the recommended method's own result."""
-    ranked = sorted(entries, key=lambda entry: entry.error)
-    chosen = recommend(entries)
-    result = chosen.fit.describe()
-    result.summary[:0] = [_advice(chosen, ranked[0]), *_against_references(ranked), *_absent(failed, skipped)]
-    result.notices += [f"{name} failed: {error}" for name, error in failed.items()]
-    result.notices.append("The chosen model's error is slightly flattering, as it was chosen by that error.")
-    result.metrics, result.front = dict(chosen.metrics), []
-    columns = {"cv_rmse": "RMSE", "cv_rmse_se": "standard error", "cv_mae": "MAE", "cv_r2": "R²"}
-    columns |= {"cv_accuracy": "accuracy", "cv_too_safe": "rated too safe"} if training.grades else {}
-    columns |= {"model_size": "numbers in the model", "cpu_seconds": "CPU s"}
-    rows: list[list[int | float | str | None]] = [
-        [
-            entry.method.name,
-            *(entry.metrics.get(name) for name in columns),
-            "recommended" if entry is chosen else "reference" * (entry.method.name in REFERENCES),
+    def variants(self) -> list[Variant]:
+        """Offer each method's own choice of model, the most accurate first."""
+        return [
+            replace(
+                entry.fit.default,
+                id=entry.name,
+                label=entry.name,
+                method=entry.name,
+                describe=partial(self._describe, entry),
+            )
+            for entry in self.ranked
         ]
-        for entry in ranked
-    ]
-    remarks = {name: f"failed: {error}" for name, error in failed.items()} | {
-        name: f"not run: {why}" for name, why in skipped.items()
-    }
-    rows += [[name, *[None] * len(columns), remark] for name, remark in remarks.items()]
-    note = "On rows each model did not see, with the same folds for all. CPU time covers every fold."
-    result.tables.insert(
-        0,
-        Sheet(
+
+    def _describe(self, entry: Entry, _errors: Mapping[str, float]) -> Result:
+        """Put the leaderboard in front of one method's own result."""
+        result = entry.fit.describe()
+        for series in (series for chart in result.charts for series in chart.series):
+            series.variants = None  # The method's own are not on offer here.
+        result.summary[:0] = [*self._advice(entry), *self._against_references(), *self._absent()]
+        result.notices += [say("{name} failed: {error}", name=name, error=why) for name, why in self.failed.items()]
+        if entry is self.recommended:
+            flattery = say("The chosen model's error is slightly flattering, as it was chosen by that error.")
+            result.notices.append(flattery)
+        result.metrics, result.front = dict(entry.metrics), []
+        result.tables.insert(0, self._sheet())
+        result.charts.insert(0, self._chart())
+        result.children = [Child(name=each.name, params=each.params, metrics=each.metrics) for each in self.ranked]
+        result.children += [Child(name=name, error=why) for name, why in self.failed.items()]
+        return result
+
+    def _advice(self, shown: Entry) -> list[str]:
+        chosen, best = self.recommended, self.ranked[0]
+        if chosen is best:
+            why = say("the most accurate")
+        else:
+            why = say(
+                "the simplest within one standard error of the best, {name} ({error:.3g})",
+                name=best.name,
+                error=best.error,
+            )
+        facts = {"name": chosen.name, "error": chosen.error, "why": why}
+        if shown is chosen:
+            return [say("Use {name} (RMSE {error:.3g}): of the methods that finished, it is {why}.", **facts)]
+        return [
+            say("This is the result of {name} (RMSE {error:.3g}).", name=shown.name, error=shown.error),
+            say("The comparison recommends {name} (RMSE {error:.3g}), which is {why}.", **facts),
+        ]
+
+    def _against_references(self) -> list[str]:
+        best = self.ranked[0]
+        finished = [entry.name for entry in self.ranked if entry.name not in REFERENCES]
+        if not finished:
+            return [say("No risk method finished, so only the references were compared.")]
+        if best.name not in REFERENCES:
+            return []
+        return [say("A reference wins: {name} beats {others} on this table.", name=best.name, others=listing(finished))]
+
+    def _absent(self) -> list[str]:
+        names = [say("{name} (failed)", name=name) for name in self.failed]
+        names += [say("{name} (not run)", name=name) for name in self.skipped]
+        return [say("This says nothing of {names}.", names=joined(names))] if names else []
+
+    def _sheet(self) -> Sheet:
+        labels = {"cv_rmse": metrics.LABELS["cv_rmse"], "cv_rmse_se": say("standard error")}
+        labels |= {name: label for name, label in metrics.LABELS.items() if name in self.recommended.metrics}
+        labels |= _OWN_LABELS
+        rows: list[list[Cell]] = [
+            [entry.name, *(entry.metrics[name] for name in labels), self._remark(entry)] for entry in self.ranked
+        ]
+        blanks = [None] * len(labels)
+        rows += [[name, *blanks, say("failed: {error}", error=why)] for name, why in self.failed.items()]
+        rows += [[name, *blanks, say("not run: {reason}", reason=why)] for name, why in self.skipped.items()]
+        return Sheet(
             key="leaderboard",
-            title="Leaderboard",
+            title=say("Leaderboard"),
             leading=True,
-            columns=["method", *columns.values(), "remark"],
+            columns={"method": say("method"), **labels, "remark": say("remark")},
             rows=rows,
-            note=note,
-        ),
-    )
-    names, errors = [entry.method.name for entry in ranked], [entry.error for entry in ranked]
-    result.charts.insert(0, Chart.bars("leaderboard", "Error on unseen rows", "RMSE", names, errors))
-    result.children = [Child(name=entry.method.name, params=entry.params, metrics=entry.metrics) for entry in ranked]
-    result.children += [Child(name=name, error=error) for name, error in failed.items()]
-    return result
+            note=say("On rows each model did not see, with the same folds for all. CPU time covers every fold."),
+        )
+
+    def _remark(self, entry: Entry) -> str:
+        if entry is self.recommended:
+            return say("recommended")
+        return say("reference") if entry.name in REFERENCES else ""
+
+    def _chart(self) -> Chart:
+        names, errors = [entry.name for entry in self.ranked], [entry.error for entry in self.ranked]
+        chart = Chart.bars("leaderboard", say("Error on unseen rows"), metrics.LABELS["cv_rmse"], names, errors)
+        chart.series[0].variants = names
+        return chart

@@ -1,20 +1,21 @@
 """The `compare` method, as the registry sees it."""
 
-from functools import partial
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from riskmill.core import costs, methods
-from riskmill.core.compare import leaderboard
+from riskmill.core import methods
 from riskmill.core.compare.contain import contained
-from riskmill.core.encoding import Training
+from riskmill.core.compare.leaderboard import Entry, Leaderboard
+from riskmill.core.data.training import Training
 from riskmill.core.errors import InputError, parse, unknown
+from riskmill.core.evaluation.cross_validation import cross_validate
+from riskmill.core.jobs import costs
 from riskmill.core.methods import Example, Fit, Method, Predictor
-from riskmill.core.pca_ann import examples
-from riskmill.core.plans import Plan, side_by_side
-from riskmill.core.typed import TypedList
-from riskmill.core.validation import cross_validate
+from riskmill.core.methods.typed import TypedList
+from riskmill.core.plans import Plan, together
+from riskmill.core.result.messages import say
 
 
 class Settings(BaseModel, extra="forbid", title="CompareSettings"):
@@ -35,7 +36,7 @@ def entrants(training: Training, settings: Settings) -> tuple[list[tuple[Method[
     """Return the methods to run with their settings, and why each other one is left out."""
     names = [name for name in methods.REGISTRY if name != METHOD.name]
     for name in {*settings.methods, *settings.settings} - set(names):
-        raise unknown("method", name, names, "params.methods")
+        raise unknown(say("method"), name, names, "params.methods")
     stated = any(each.trend for each in training.encoder.indicators)
     running, skipped = [], {}
     for name in dict.fromkeys(settings.methods or names):
@@ -45,20 +46,20 @@ def entrants(training: Training, settings: Settings) -> tuple[list[tuple[Method[
         )
         try:
             if not settings.methods and name not in settings.settings and not method.suits(training):
-                raise InputError("It does not suit this table.")
+                raise InputError(say("It does not suit this table."))
             if stated and not method.takes_directions:
-                raise InputError("It cannot honour the stated directions.")
+                raise InputError(say("It cannot honour the stated directions."))
             method.check(training, own)
             running.append((method, own))
         except InputError as refusal:
-            skipped[name] = str(refusal)
+            skipped[name] = refusal.message
     references = [methods.find(name, references=True) for name in methods.REFERENCES]
     return running + [(reference, reference.settings()) for reference in references], skipped
 
 
 def check(training: Training, settings: Settings) -> None:
     if not training.folds:
-        raise InputError("Methods are compared on rows they did not see. Use 2 or more folds.", "validation.folds")
+        raise InputError(say("Methods are compared on rows they did not see. Use 2 or more folds."), "validation.folds")
     entrants(training, settings)
 
 
@@ -69,44 +70,40 @@ def seconds(training: Training, settings: Settings) -> float:
 
 def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
     running, skipped = entrants(training, settings)
-    ends = yield from side_by_side([contained(cross_validate(method, training, own, seed)) for method, own in running])
+    ends = yield from together([contained(cross_validate(method, training, own, seed)) for method, own in running])
     entries, failed = [], {}
     for (method, own), end in zip(running, ends, strict=True):
         if end.value is None:
             failed[method.name] = end.error or ""
         else:
-            entries.append(
-                leaderboard.Entry.of(method, own.model_dump(mode="json"), *end.value, training.y, end.cpu_seconds)
-            )
+            entries.append(Entry.of(method, own.model_dump(mode="json"), end.value, training, end.cpu_seconds))
     if not entries:
-        raise InputError(f"Every method failed. The first said: {next(iter(failed.values()))}")
-    chosen = leaderboard.recommend(entries)
-    describe = partial(leaderboard.describe, training, entries, failed, skipped)
-    return Fit(
-        chosen.fit.predictor,
-        chosen.fit.target,
-        describe,
-        learned=chosen.fit.learned,
-        method=chosen.method.name,
-        held_out=chosen.held_out,
-    )
+        raise InputError(say("Every method failed. The first said: {error}", error=next(iter(failed.values()))))
+    board = Leaderboard(entries, failed, skipped)
+    return Fit.among(board.variants(), board.recommended.name)
+
+
+def _example() -> Example:
+    borrowed = methods.find("pca-ann").example
+    assert borrowed
+    return replace(borrowed, job={**borrowed.job, "params": {"settings": {"brb": {"effort": "quick"}}}})
 
 
 METHOD: Method[Settings] = Method(
     name="compare",
-    title="Comparison of methods",
-    task="Find the best method",
-    about="Tries every method that suits the table on the same folds, beside ridge regression and a random forest, "
-    "and recommends the simplest that is about as good as the best.",
-    source="The one-standard-error rule of Breiman, Friedman, Olshen and Stone 1984.",
+    title=say("Comparison of methods"),
+    task=say("Find the best method"),
+    about=say(
+        "Tries every method that suits the table on the same folds, beside ridge regression and a random forest, "
+        "and recommends the simplest that is about as good as the best."
+    ),
+    source=say("The one-standard-error rule of Breiman, Friedman, Olshen and Stone 1984."),
     settings=Settings,
     predictor=Predictor,
     check=check,
     seconds=seconds,
     plan=plan,
-    example=Example(
-        "Bid mark-ups", examples.bids, examples.JOB | {"params": {"settings": {"brb": {"effort": "quick"}}}}
-    ),
+    example=_example(),
     entrants=lambda training, settings: len(entrants(training, settings)[0]),
     validates_itself=True,
 )

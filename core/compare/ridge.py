@@ -5,14 +5,17 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel, model_validator
 
-from riskmill.core.additive import Additive
-from riskmill.core.encoding import Encoder, Target, Training
-from riskmill.core.features import Features
+from riskmill.core.data.encoder import Encoder
+from riskmill.core.data.features import Features
+from riskmill.core.data.parts import require_length
+from riskmill.core.data.targets import Target
+from riskmill.core.data.training import Training
 from riskmill.core.methods import Fit, Method, Scores, nearest_grade
-from riskmill.core.parts import require_length
+from riskmill.core.methods.additive import Additive
+from riskmill.core.numerics.ridge import Ridge
 from riskmill.core.plans import Plan, Round, seeded
 from riskmill.core.result import Chart, Result
-from riskmill.core.ridge import Ridge
+from riskmill.core.result.messages import say
 
 MOST_ROWS = 200_000
 
@@ -49,9 +52,9 @@ class Linear(Additive):
 def plan(training: Training, settings: NoSettings, seed: int) -> Plan[Fit]:
     X, y = training.sample(MOST_ROWS, seeded(seed))
     features = Features.learn(training.encoder, X)
-    (fitted,) = yield Round([lambda: vars(Ridge.fit(features.transform(X), y))], "Fitting")
+    (fitted,) = yield Round([lambda: vars(Ridge.fit(features.transform(X), y))], say("Fitting"))
     model = Linear(features=features, grades=len(training.grades or ()), **fitted)
-    chart = Chart.bars("slopes", "Slopes", "Change for one deviation", features.names, model.coefficients)
+    chart = Chart.bars("slopes", say("Slopes"), say("Change for one deviation"), features.names, model.coefficients)
     assert training.target
     return Fit(model, training.target, lambda: Result(charts=[chart]))
 

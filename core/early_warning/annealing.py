@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 
 from riskmill.core.early_warning import kmeans
 from riskmill.core.errors import InputError
-from riskmill.core.spectrum import principal_axes
+from riskmill.core.numerics.spectrum import principal_axes
 
 SAMPLE_ROWS, MIDDLE_ROWS = 4_000, 40_000
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from riskmill.core.data.training import Training
 from riskmill.core.early_warning.levels import Levels
 from riskmill.core.early_warning.selection import classes_of
-from riskmill.core.encoding import Training
-from riskmill.core.errors import listing
 from riskmill.core.result import Chart, Result, Series, Sheet
+from riskmill.core.result.messages import listing
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from riskmill.core import plans
 from riskmill.core.early_warning import annealing, kmeans, selection
 from riskmill.core.errors import InputError, plain_interruptions, unknown
-from riskmill.core.estimator import Selector, seed_from
+from riskmill.core.jobs.estimator import Selector, seed_from
 
 
 def _is_paper(preset: str) -> bool:

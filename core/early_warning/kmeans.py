@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from riskmill.core.compiled import compiled
+from riskmill.core.numerics.compiled import compiled
 
 # Inlining makes the rounding the same whether a kernel was just compiled or came from the cache.
 kernel = compiled(fastmath={"contract", "reassoc", "nsz"}, forceinline=True, error_model="numpy")

@@ -5,11 +5,12 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, PositiveFloat, model_validator
 
-from riskmill.core.additive import Additive
+from riskmill.core.data.encoder import Encoder
+from riskmill.core.data.parts import require_length, require_width
+from riskmill.core.data.targets import Target
 from riskmill.core.early_warning.annealing import memberships, squared_distances
-from riskmill.core.encoding import Encoder, Target
 from riskmill.core.methods import Scores
-from riskmill.core.parts import require_length, require_width
+from riskmill.core.methods.additive import Additive
 
 _Share = Annotated[float, Field(ge=0, le=1)]
 

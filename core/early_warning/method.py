@@ -7,16 +7,17 @@ import numpy as np
 from pydantic import BaseModel, Field
 from scipy.spatial.distance import cdist
 
+from riskmill.core.data.features import Features
+from riskmill.core.data.targets import Grades
+from riskmill.core.data.training import Training
+from riskmill.core.data.trends import risk_signs
 from riskmill.core.early_warning import annealing, examples, selection
 from riskmill.core.early_warning.describe import Found, describe
 from riskmill.core.early_warning.levels import Levels
-from riskmill.core.encoding import Target, Training
 from riskmill.core.errors import InputError
-from riskmill.core.features import Features
-from riskmill.core.folds import row_hashes
+from riskmill.core.evaluation.folds import row_hashes
 from riskmill.core.methods import Example, Fit, Method
 from riskmill.core.plans import Plan, Round, seeded
-from riskmill.core.trends import require_directions, risk_signs
 
 MOST_SELECTION_ROWS, MOST_SILHOUETTE_ROWS = 100_000, 1_500
 
@@ -48,7 +49,7 @@ def _counts(training: Training, settings: Settings) -> list[int]:
 
 
 def check(training: Training, settings: Settings) -> None:
-    require_directions(training)
+    training.require_directions()
     if settings.k and not training.target:
         raise InputError("Choosing indicators needs a target. Give one, or leave k out.", "params.k")
     if (count := _counts(training, settings)[0]) > len(np.unique(row_hashes(training.frame[:100_000]))):
@@ -92,7 +93,7 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
     temperature = annealing.soft_temperature(best["distortion"], *Z.shape)
     model = _ordered(training, Levels(features=features, centres=best["centres"], temperature=temperature), signs, X, y)
     found = Found(model, signs, scores, best["path"], {count: each["silhouette"] for count, each in attempts.items()})
-    target = training.target or Target(
+    target = training.target or Grades(
         name="warning level", grades=[f"level {n + 1}" for n in range(len(model.centres))]
     )
     return Fit(model, target, partial(describe, training, found))

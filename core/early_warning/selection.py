@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from riskmill.core.magnitudes import near_one
+from riskmill.core.numerics.magnitudes import near_one
 
 BINS, WORTHWHILE = 5, 0.2
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from riskmill.core.spectrum import principal_axes
+from riskmill.core.numerics.spectrum import principal_axes
 
 MOST_COMPONENTS = 150
 

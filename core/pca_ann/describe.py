@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from riskmill.core.encoding import Training
-from riskmill.core.errors import listing
+from riskmill.core.data.training import Training
 from riskmill.core.pca_ann.search import Trained
 from riskmill.core.result import Chart, Result, Series, Sheet
+from riskmill.core.result.messages import listing
 
 
 def describe(training: Training, trained: Trained) -> Result:

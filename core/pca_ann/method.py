@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from riskmill.core.encoding import Training
+from riskmill.core.data.training import Training
 from riskmill.core.errors import InputError
 from riskmill.core.methods import Example, Fit, Method
 from riskmill.core.pca_ann import examples, search

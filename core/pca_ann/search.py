@@ -8,12 +8,14 @@ from typing import NamedTuple, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from riskmill.core.additive import Additive
-from riskmill.core.encoding import Encoder, Target, Training
-from riskmill.core.features import Features, log_normal
-from riskmill.core.folds import assign_folds
+from riskmill.core.data.encoder import Encoder
+from riskmill.core.data.features import Features, log_normal
+from riskmill.core.data.parts import require_length, require_width
+from riskmill.core.data.targets import Target
+from riskmill.core.data.training import Training
+from riskmill.core.evaluation.folds import assign_folds
 from riskmill.core.methods import Scores, nearest_grade
-from riskmill.core.parts import require_length, require_width
+from riskmill.core.methods.additive import Additive
 from riskmill.core.pca_ann import network
 from riskmill.core.pca_ann.components import Components
 from riskmill.core.pca_ann.settings import Settings

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from riskmill.core.typed import TypedList
+from riskmill.core.methods.typed import TypedList
 
 
 class Settings(BaseModel, extra="forbid", allow_inf_nan=False, title="PcaAnnSettings"):

@@ -7,9 +7,9 @@ from scipy.optimize import least_squares
 from scipy.special import expit
 
 from riskmill.core.errors import InputError
-from riskmill.core.magnitudes import deviation
+from riskmill.core.numerics.magnitudes import deviation
+from riskmill.core.numerics.spectrum import principal_axes
 from riskmill.core.projection_pursuit import steps
-from riskmill.core.spectrum import principal_axes
 
 Shape = Literal["quadratic", "sine"]
 

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from riskmill.core.encoding import Training
-from riskmill.core.errors import listing
+from riskmill.core.data.training import Training
 from riskmill.core.projection_pursuit import curve
 from riskmill.core.projection_pursuit.projector import Projector
 from riskmill.core.result import Chart, Result, Series, Sheet
+from riskmill.core.result.messages import listing
 
 MOST_POINTS = 1_000
 

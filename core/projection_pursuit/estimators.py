@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import RegressorMixin
 
-from riskmill.core.estimator import PlanEstimator
+from riskmill.core.jobs.estimator import PlanEstimator
 from riskmill.core.projection_pursuit.method import METHOD
 
 

@@ -4,15 +4,15 @@ from functools import partial
 
 import numpy as np
 
-from riskmill.core.encoding import Target, Training
+from riskmill.core.data.targets import Grades, numerals
+from riskmill.core.data.training import Training
 from riskmill.core.errors import InputError
-from riskmill.core.methods import Example, Fit, Method, numerals
+from riskmill.core.methods import Example, Fit, Method
 from riskmill.core.plans import Plan, Round, seeded
 from riskmill.core.projection_pursuit import curve, examples, indices
 from riskmill.core.projection_pursuit.describe import describe
 from riskmill.core.projection_pursuit.projector import Projector, Scaling
 from riskmill.core.projection_pursuit.settings import Settings
-from riskmill.core.trends import require_directions
 
 MOST_ROWS = 50_000
 """Weights are found on at most this many rows, drawn at random."""
@@ -23,7 +23,7 @@ def check(training: Training, settings: Settings) -> None:
         raise InputError(
             f"The {settings.index} index needs a target. Give one, or choose another index.", "params.index"
         )
-    require_directions(training)
+    training.require_directions()
     if len(training.y) < 2 or not any(each.low < each.high for each in training.encoder.indicators):
         raise InputError("The rows do not differ, so they cannot be ranked. Add rows or indicators.", "indicators")
 
@@ -80,7 +80,7 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
         return [weights, np.array(curve.fit_ends(x, scaled, settings.shape) if training.target else relative)]
 
     ((weights, (a, b)),) = yield Round([search], "Searching for the weights")
-    target = training.target or Target(name="risk", grades=numerals(settings.n_grades))
+    target = training.target or Grades(name="risk", grades=numerals(settings.n_grades))
     model = Projector(
         indicators=[each.label for each in training.encoder.indicators],
         scaling=scaling,

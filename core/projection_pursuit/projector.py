@@ -5,12 +5,14 @@ from typing import Self
 import numpy as np
 from pydantic import NonNegativeFloat, model_validator
 
-from riskmill.core.encoding import Encoder, Target, Training
-from riskmill.core.magnitudes import near_one
+from riskmill.core.data.encoder import Encoder
+from riskmill.core.data.parts import Part, require_length
+from riskmill.core.data.targets import Target
+from riskmill.core.data.training import Training
+from riskmill.core.data.trends import risk_signs
 from riskmill.core.methods import Predictor, Scores, nearest_grade
-from riskmill.core.parts import Part, require_length
+from riskmill.core.numerics.magnitudes import near_one
 from riskmill.core.projection_pursuit.curve import Shape, s_curve
-from riskmill.core.trends import risk_signs
 
 MOST_CONTRIBUTIONS, SKEWED = 30, 2.0
 

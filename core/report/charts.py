@@ -47,7 +47,7 @@ _drawing = threading.Lock()
 
 def draw(chart: Chart, file_format: str = "svg") -> bytes:
     """Draw a chart as SVG or PNG."""
-    picture = io.BytesIO()
+    picture, chart = io.BytesIO(), Chart(**chart.model_dump())  # Dumping renders its messages.
     with _drawing, matplotlib.rc_context(_LOOK), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(figsize=(5.6, 3.6), layout="constrained")

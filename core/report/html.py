@@ -2,29 +2,39 @@
 
 import base64
 import json
+import math
+from typing import Any
 
-from jinja2 import Environment, PackageLoader
+from jinja2 import Environment, PackageLoader, pass_context
 
-from riskmill.core.ranking import RANKED
+from riskmill.core.errors import RiskmillError
 from riskmill.core.report.charts import draw
 from riskmill.core.result import Chart, Result
+from riskmill.core.result.messages import render
+from riskmill.core.scoring.ranking import RANKED
 
 
 def cell(value: object) -> str:
     """Format a value for reading; files keep full precision."""
     if isinstance(value, float):
-        return (
-            ""
-            if value != value
-            else f"{value:.0f}"
-            if 1e5 <= abs(value) < 1e15
-            else f"{value:.5g}"
-            if abs(value) >= 1
-            else f"{value:.4g}"
-        )
+        return _rounded(value)
     if isinstance(value, dict | list):
         return json.dumps(value, ensure_ascii=False)
-    return "" if value is None else str(value)
+    return "" if value is None else str(render(value))
+
+
+def _rounded(number: float) -> str:
+    if math.isnan(number):
+        return ""
+    if 1e5 <= abs(number) < 1e15:
+        return f"{number:.0f}"
+    return f"{number:.5g}" if abs(number) >= 1 else f"{number:.4g}"
+
+
+@pass_context  # Or Jinja would render constants once, in whichever language came first.
+def in_words(_: Any, value: Any) -> Any:
+    """Render the messages and errors that a template prints."""
+    return render(value.message if isinstance(value, RiskmillError) else value)
 
 
 def picture(chart: Chart) -> str:
@@ -32,7 +42,7 @@ def picture(chart: Chart) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(draw(chart)).decode()
 
 
-_templates = Environment(loader=PackageLoader("riskmill.core.report"), autoescape=True)
+_templates = Environment(loader=PackageLoader("riskmill.core.report"), autoescape=True, finalize=in_words)
 _templates.filters |= {"cell": cell, "picture": picture}
 
 

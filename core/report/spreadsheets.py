@@ -14,6 +14,8 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 
 from riskmill.core.report.html import cell
 from riskmill.core.result import Result, Sheet
+from riskmill.core.result.facts import Cell
+from riskmill.core.result.messages import render, say
 from riskmill.core.tables.grid import text
 
 _HARMLESS = r"^[-+][\d.,]*([eE][-+]?\d+)?%?$"
@@ -28,7 +30,9 @@ Row = Sequence[int | float | str | None]
 def csv_bytes(frame: pd.DataFrame) -> bytes:
     """Write UTF-8 CSV, with an apostrophe before any text that a spreadsheet would run as a formula."""
     header = io.StringIO()
-    csv.writer(header, lineterminator="\n").writerow(_defused(pa.array(map(str, frame.columns))).to_pylist())
+    csv.writer(header, lineterminator="\n").writerow(
+        _defused(pa.array(str(render(name)) for name in frame.columns)).to_pylist()
+    )
     columns = [_column(values) for _, values in frame.items()]
     content = io.BytesIO()
     pyarrow.csv.write_csv(
@@ -41,7 +45,7 @@ def _column(values: pd.Series) -> pa.Array:
     if values.dtype.kind in "fiu":
         return pa.array(values)
     codes, distinct = pd.factorize(values)
-    texts = pa.array([text(each) or None for each in distinct], pa.string())
+    texts = pa.array([text(render(each)) or None for each in distinct], pa.string())
     return _defused(texts).take(pa.array(codes, mask=codes < 0))
 
 
@@ -57,7 +61,7 @@ def csv_file(frame: pd.DataFrame) -> bytes:
 
 def sheet_csv(sheet: Sheet) -> bytes:
     """Write one table of a result as a CSV file."""
-    return csv_file(pd.DataFrame(sheet.rows, dtype=object, columns=sheet.columns))
+    return csv_file(pd.DataFrame(sheet.rows, dtype=object, columns=list(map(render, sheet.columns))))
 
 
 def workbook(sheets: Sequence[Sheet]) -> bytes:
@@ -66,7 +70,7 @@ def workbook(sheets: Sequence[Sheet]) -> bytes:
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         pieces = [piece for sheet in sheets for piece in _write_sheet(book, sheet.key, sheet.columns, sheet.rows)]
         if pieces:
-            _write_sheet(book, _LONG_TEXTS, ["worksheet", "cell", "part", "text"], pieces)
+            _write_sheet(book, _LONG_TEXTS, [say("worksheet"), say("cell"), say("part"), say("text")], pieces)
     return content.getvalue()
 
 
@@ -79,10 +83,10 @@ def _write_sheet(book: xlsxwriter.Workbook, key: str, header: Row, rows: Sequenc
         page = book.add_worksheet(key[: _LONGEST_NAME - len(suffix)] + suffix)
         for row, values in enumerate(part):
             style = None if row else bold
-            for column, value in enumerate(values):
+            for column, value in enumerate(map(render, values)):
                 if isinstance(value, str) and _too_long(value):
                     pieces += _pieces(value, page.name, xl_rowcol_to_cell(row, column))
-                    value = f"{value[:_PIECE]}… [cut: the whole text is in the worksheet '{_LONG_TEXTS}']"
+                    value = _cut(value)
                 # The generic `write` would take some texts for formulas or links.
                 write = page.write_string if isinstance(value, str) else page.write
                 write(row, column, value, style)
@@ -100,6 +104,11 @@ def _parts(header: Row, rows: Sequence[Row]) -> Iterator[list[Row]]:
             yield [[*row[:1], *row[left : left + MOST_COLUMNS - 1]] for row in band]
 
 
+def _cut(value: str) -> str:
+    mark = say("… [cut: the whole text is in the worksheet '{name}']", name=_LONG_TEXTS)
+    return value[:_PIECE] + render(mark)
+
+
 def _too_long(value: str) -> bool:
     return len(value) > _PIECE and len(value.encode("utf_16_le")) > 2 * MOST_CHARACTERS
 
@@ -111,11 +120,11 @@ def _pieces(value: str, worksheet: str, place: str) -> Iterable[Row]:
 
 def result_workbook(result: Result) -> bytes:
     """Write a result's conclusion, figures, settings and every table."""
-    rows: list[list[int | float | str | None]] = [
-        ["conclusion", sentence] for sentence in (*result.summary, result.verdict) if sentence
-    ]
-    rows += [["notice", sentence] for sentence in (*result.notices, *result.reading)]
+    rows: list[list[Cell]] = [[say("variant"), result.choice.label]] if result.choice else []
+    rows += [[say("conclusion"), sentence] for sentence in (*result.summary, result.verdict) if sentence]
+    rows += [[say("notice"), sentence] for sentence in (*result.notices, *result.reading)]
     rows += [[sheet.key, sheet.note] for sheet in result.tables if sheet.note]
     rows += [[name, value] for name, value in result.metrics.items()]
     rows += [[name, cell(value)] for name, value in result.provenance.items()]
-    return workbook([Sheet(key="summary", title="Summary", columns=["item", "value"], rows=rows), *result.tables])
+    columns = {"item": say("item"), "value": say("value")}
+    return workbook([Sheet(key="summary", title=say("Summary"), columns=columns, rows=rows), *result.tables])

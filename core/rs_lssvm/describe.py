@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from riskmill.core.encoding import Training
-from riskmill.core.errors import listing
+from riskmill.core.data.training import Training
 from riskmill.core.result import Result, Sheet
+from riskmill.core.result.messages import listing
 from riskmill.core.rs_lssvm.pipeline import Trained, landmark_count
 from riskmill.core.rs_lssvm.search import MOST_EXACT_ROWS, MOST_SEARCH_ROWS
 from riskmill.core.rs_lssvm.settings import Settings

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 
 from riskmill.core import plans
 from riskmill.core.errors import InputError, parse
-from riskmill.core.estimator import Selector, seed_from
+from riskmill.core.jobs.estimator import Selector, seed_from
 from riskmill.core.rs_lssvm import discretise, search
 from riskmill.core.rs_lssvm.reduct import reduce
 from riskmill.core.rs_lssvm.settings import GridSettings

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve, lapack
 from scipy.spatial.distance import cdist
 
-from riskmill.core.compiled import compiled
+from riskmill.core.numerics.compiled import compiled
 
 
 def kernel(X: np.ndarray, Z: np.ndarray, sig2: float) -> np.ndarray:

@@ -5,7 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from riskmill.core.encoding import Target, Training
+from riskmill.core.data.targets import Grades
+from riskmill.core.data.training import Training
 from riskmill.core.errors import InputError
 from riskmill.core.methods import Example, Fit, Method
 from riskmill.core.plans import Plan
@@ -24,16 +25,12 @@ SPA_GRADE = "SPA grade"
 def label(training: Training, settings: Settings) -> Training:
     """Grade the rows by set pair analysis, as the paper does when there is no target."""
     grader = scheme_for(training, settings).grader
-    return replace(training, y=grader.score(training.X).prediction, target=Target(name=SPA_GRADE, grades=grader.grades))
-
-
-def _graded_by_spa(training: Training) -> bool:
-    return training.target_name == SPA_GRADE
+    return replace(training, y=grader.score(training.X).prediction, target=Grades(name=SPA_GRADE, grades=grader.grades))
 
 
 def check(training: Training, settings: Settings) -> None:
     given = settings.model_dump(include=set(Grading.model_fields) - {"preset"}, exclude_defaults=True)
-    if given and not _graded_by_spa(training):
+    if given and not training.labelled_by_method:
         name = next(iter(given))
         raise InputError(
             f"'{name}' is for grading by set pair analysis. Leave out either it or the target.", f"params.{name}"
@@ -62,7 +59,7 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
 
 def _describe(training: Training, settings: Settings, trained: pipeline.Trained) -> Result:
     result = describe(training, settings, trained)
-    if _graded_by_spa(training):
+    if training.labelled_by_method:
         unlabelled = replace(training, y=np.full(len(training.y), np.nan), target=None)
         add_scheme(result, scheme_for(unlabelled, settings), settings)
     return result

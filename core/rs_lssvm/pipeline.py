@@ -7,13 +7,15 @@ from typing import Any, Self
 import numpy as np
 from pydantic import Field, PositiveFloat, model_validator
 
-from riskmill.core.additive import Additive
-from riskmill.core.encoding import Encoder, Target, Training
-from riskmill.core.features import Features
-from riskmill.core.folds import assign_folds
+from riskmill.core.data.encoder import Encoder
+from riskmill.core.data.features import Features
+from riskmill.core.data.parts import require_length, require_width
+from riskmill.core.data.targets import Target
+from riskmill.core.data.training import Training
+from riskmill.core.evaluation.folds import assign_folds
 from riskmill.core.methods import Scores, nearest_grade
-from riskmill.core.parts import require_length, require_width
-from riskmill.core.plans import Plan, Round, seeded, side_by_side, within
+from riskmill.core.methods.additive import Additive
+from riskmill.core.plans import Plan, Round, seeded, together, within
 from riskmill.core.rs_lssvm import discretise, exact, search
 from riskmill.core.rs_lssvm.reduct import Reduct, reduce
 from riskmill.core.rs_lssvm.search import MOST_EXACT_ROWS, MOST_SEARCH_ROWS, Machine, Tuned
@@ -97,7 +99,7 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Trained]:
         )
         for name in columns
     ]
-    tuned = dict(zip(columns, (yield from within(side_by_side(searches), 0.02, 0.9)), strict=True))
+    tuned = dict(zip(columns, (yield from within(together(searches), 0.02, 0.9)), strict=True))
 
     errors = {name: each.error for name, each in tuned.items()}
     if "reduced" in tuned and count is None:

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from riskmill.core.compiled import compiled
 from riskmill.core.errors import plain_interruptions
+from riskmill.core.numerics.compiled import compiled
 
 
 @dataclass(frozen=True)

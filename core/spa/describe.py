@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from riskmill.core.encoding import Training
+from riskmill.core.data.training import Training
 from riskmill.core.result import Chart, Result, Sheet
-from riskmill.core.spa.ahp import ACCEPTABLE
 from riskmill.core.spa.grader import Grader
 from riskmill.core.spa.scheme import Scheme
 from riskmill.core.spa.settings import Grading
+from riskmill.core.weighting.ahp import ACCEPTABLE
 
 NUDGE, MOST_CHANGES = 0.1, 5_000
 

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from riskmill.core.estimator import PlanEstimator
+from riskmill.core.jobs.estimator import PlanEstimator
 from riskmill.core.spa.method import METHOD
 
 

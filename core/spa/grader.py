@@ -5,10 +5,11 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, NonNegativeFloat, model_validator
 
-from riskmill.core.encoding import Encoder, Target
+from riskmill.core.data.encoder import Encoder
+from riskmill.core.data.parts import require_length, require_width
+from riskmill.core.data.targets import Target
 from riskmill.core.errors import InputError
 from riskmill.core.methods import Predictor, Scores
-from riskmill.core.parts import require_length, require_width
 
 TIED = 1e-12
 

@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from riskmill.core.encoding import Target, Training
+from riskmill.core.data.targets import Grades
+from riskmill.core.data.training import Training
 from riskmill.core.errors import InputError
 from riskmill.core.methods import Example, Fit, Method
 from riskmill.core.plans import Plan
@@ -26,7 +27,7 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
     """There is nothing to search, so the plan has no rounds."""
     yield from ()
     scheme = scheme_for(training, settings, settings.n_grades)
-    target = Target(name=training.target_name, grades=scheme.grader.grades)
+    target = Grades(name=training.target_name, grades=scheme.grader.grades)
     return Fit(scheme.grader, target, partial(describe, training, scheme, settings), learned=False)
 
 

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import entr
 
-from riskmill.core.encoding import Training
-from riskmill.core.errors import InputError, listing, unknown
-from riskmill.core.magnitudes import near_one
-from riskmill.core.methods import numerals
-from riskmill.core.spa import hierarchy
+from riskmill.core.data.targets import numerals
+from riskmill.core.data.training import Training
+from riskmill.core.errors import InputError, unknown
+from riskmill.core.numerics.magnitudes import near_one
+from riskmill.core.result.messages import listing
 from riskmill.core.spa.grader import Grader
 from riskmill.core.spa.settings import PAPER_BOUNDARIES, Grading
+from riskmill.core.weighting import hierarchy
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BaseModel, Field, NonNegativeFloat, field_validator, model_validator
 
-from riskmill.core.spa.ahp import Priorities, RandomIndex, Triangle
+from riskmill.core.methods.typed import TypedByName, TypedList, as_list, as_pairs
 from riskmill.core.tables.cells import CellsSetting, from_file
-from riskmill.core.typed import TypedByName, TypedList, as_list, as_pairs
+from riskmill.core.weighting.ahp import Priorities, RandomIndex, Triangle
 
 PAPER_BOUNDARIES = [0.0, 50, 60, 70, 80, 100]
 _Numbers = Annotated[list[float], TypedList]

@@ -9,7 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from riskmill.core.errors import InputError, listing
+from riskmill.core.errors import InputError
+from riskmill.core.result.messages import listing
 from riskmill.core.tables import grades, words
 from riskmill.core.tables.limits import LARGEST_NUMBER
 from riskmill.core.tables.table import Column

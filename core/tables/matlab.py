@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from riskmill.core.errors import InputError, listing, unknown
+from riskmill.core.errors import InputError, unknown
+from riskmill.core.result.messages import listing
 from riskmill.core.tables import limits
 from riskmill.core.tables.grid import Grid
 

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from riskmill.core.errors import InputError, listing, parse, unknown
+from riskmill.core.errors import InputError, parse, unknown
+from riskmill.core.result.messages import listing
 from riskmill.core.tables import limits, orientation, roles, shortcut
 from riskmill.core.tables.admission import admit
 from riskmill.core.tables.columns import Cells, Typer

@@ -12,7 +12,8 @@ import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from riskmill.core.errors import InputError, listing, unknown
+from riskmill.core.errors import InputError, unknown
+from riskmill.core.result.messages import listing
 from riskmill.core.tables import xlsx
 from riskmill.core.tables.grid import Grid, Source, text_column
 from riskmill.core.tables.sheet import FilledCells

@@ -17,7 +17,7 @@ def sums(rounds, width):
 @pytest.mark.parametrize("threads", [1, 3])
 def test_plans_side_by_side_give_what_they_give_alone(threads):
     shapes, progress = [(3, 2), (0, 1), (1, 4), (5, 3)], []
-    together = plans.run(plans.side_by_side([sums(*shape) for shape in shapes]), threads, progress.append)
+    together = plans.run(plans.together([sums(*shape) for shape in shapes]), threads, progress.append)
     assert together == [plans.run(sums(*shape)) for shape in shapes] == [7, 0, 6, 363]
     assert np.diff(progress).min() > 0
     assert progress[-1] == pytest.approx(1)

@@ -14,7 +14,7 @@ from werkzeug.datastructures import FileStorage
 
 from riskmill.api.settings_text import Setting, describe, json_or_text, typed
 from riskmill.api.web.limits import content_of
-from riskmill.core.directions import Direction
+from riskmill.core.data.directions import Direction
 from riskmill.core.errors import InputError, parse
 from riskmill.core.jobs import JobSpec
 from riskmill.core.methods import Method

@@ -9,7 +9,9 @@ from riskmill.api.web.context import service
 from riskmill.api.web.pages import pages
 from riskmill.api.web.pages.results import result_page
 from riskmill.core.errors import InputError
-from riskmill.core.result import side_by_side as beside
+from riskmill.core.report.comparison import side_by_side
+from riskmill.core.result import Chart
+from riskmill.core.result.messages import say
 from riskmill.tracking import presence
 from riskmill.tracking.schema import State
 
@@ -28,11 +30,11 @@ def jobs() -> str:
 
 
 @pages.get("/side-by-side")
-def side_by_side() -> str:
+def comparison() -> str:
     chosen = [service().store.job(job_id) for job_id in request.args.getlist("job")[:MOST_SIDE_BY_SIDE]]
     if not chosen:
-        raise InputError("Tick the jobs to set side by side, in the list of jobs.")
-    sheet = beside([each.title for each in chosen], [service().result(each.id) for each in chosen])
+        raise InputError(say("Tick the jobs to set side by side, in the list of jobs."))
+    sheet = side_by_side([each.title for each in chosen], [service().result(each.id) for each in chosen])
     return render_template("side_by_side.html", jobs=chosen, sheet=sheet)
 
 
@@ -48,11 +50,11 @@ def job(job_id: str) -> str:
 def status(job_id: str) -> dict[str, Any]:
     """What a running job's page polls."""
     store = service().store
-    record = store.job(job_id)
+    record, preview = store.job(job_id), store.preview(job_id)
     return {
         "ended": record.state.ended,
         "html": render_template("progress.html", job=record, workers=presence.count_alive(store.engine)),
-        "chart": store.preview(job_id),
+        "chart": preview and Chart(**preview).model_dump(),
     }
 
 
@@ -64,7 +66,7 @@ def cancel(job_id: str) -> ResponseReturnValue:
 
 @pages.post("/jobs/<job_id>/label")
 def label(job_id: str) -> ResponseReturnValue:
-    labels = {"name": request.form["name"]} if "name" in request.form else {"size": request.form.get("size", type=int)}
+    labels = {name: request.form[name] for name in ("name", "variant") if name in request.form}
     service().label(job_id, **labels)
     return _back_to(job_id)
 

@@ -1,76 +1,82 @@
 """A finished job's page, and the parts of it that are fetched again: a page of a table, a what-if answer."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import lru_cache
 from importlib.resources import files
 from typing import Any
 
-import numpy as np
 from flask import Response, render_template, request, send_file
 from markupsafe import Markup
 
 from riskmill.api.service import Service
 from riskmill.api.web.context import service
 from riskmill.api.web.pages import pages
-from riskmill.core.errors import InputError
-from riskmill.core.model import Model
-from riskmill.core.ranking import RANKED, Ranking
-from riskmill.core.result import Sheet
+from riskmill.api.web.schemas import VariantChoice
+from riskmill.core.errors import InputError, parse
+from riskmill.core.result import Result, Sheet
+from riskmill.core.result.messages import say
+from riskmill.core.scoring.model import Model
+from riskmill.core.scoring.ranking import RANKED, Ranking
 from riskmill.core.tables import read_row
 from riskmill.tracking.store import JobRecord, NotFound
 
 ROWS_PER_PAGE = 12
 
 
-def _choice(owner: Service, job: JobRecord, size: int | None) -> dict[str, int]:
-    name = owner.size_name(job)
-    return {name: size} if name and size else {}
+@dataclass(frozen=True)
+class View:
+    """What a page is about: a job, and the variant that was asked for or else the one that it serves."""
+
+    job: JobRecord
+    result: Result
+    model: Model
+
+    @classmethod
+    def of(cls, job: JobRecord) -> "View":
+        choice = _choice(request.args)
+        return cls(job, service().result(job.id, choice), service().model(job.id, choice))
+
+    @property
+    def sheets(self) -> dict[str, Sheet]:
+        return {sheet.key: sheet for sheet in self.result.tables}
+
+    def ranking(self, key: str) -> Ranking:
+        return _ranking(service(), self.job.id, self.result.variant, key)
+
+    def table(self, key: str, page: int = 0, sort: int | None = None, down: bool = False) -> Markup:
+        """Render one page of a table, sorted by the column numbered `sort`."""
+        part = slice(page * ROWS_PER_PAGE, (page + 1) * ROWS_PER_PAGE)
+        total, shown = self._ranked(key, part, sort, down) if key in RANKED else self._stored(key, part, sort, down)
+        state = {"variant": self.result.variant, "page": page, "sort": sort, "down": int(down)}
+        grades = self.model.target.grades or []
+        return Markup(
+            render_template("sheet.html", job=self.job, sheet=shown, total=total, part=part, state=state, grades=grades)
+        )
+
+    def _ranked(self, key: str, part: slice, sort: int | None, down: bool) -> tuple[int, Sheet]:
+        ranking, keys = self.ranking(key), {}
+        if sort is not None:
+            keys = dict(enumerate(ranking.sheet(slice(1)).keys))
+        return len(ranking), ranking.sheet(part, None if sort is None else keys.get(sort), down)
+
+    def _stored(self, key: str, part: slice, sort: int | None, down: bool) -> tuple[int, Sheet]:
+        sheet = self.sheets[key]
+        rows = sheet.rows
+        if sort is not None and 0 <= sort < len(sheet.columns):
+            rows = sorted(rows, key=lambda row: _sort_key(row[sort]), reverse=down)
+        return len(rows), sheet.model_copy(update={"rows": rows[part]})
 
 
-def _viewed(job: JobRecord) -> tuple[int | None, Model]:
-    """Return the size and the model that the page is about: the one asked for, else the one served."""
-    size = request.args.get("size", job.size, int)
-    return size, service().model(job.id, _choice(service(), job, size))
+def _choice(arguments: Mapping[str, str]) -> dict[str, Any]:
+    named = {name: arguments[name] for name in VariantChoice.model_fields if name in arguments}
+    return parse(VariantChoice, named).given()
 
 
 @lru_cache(4)
-def _ranking(owner: Service, job_id: str, size: int | None, key: str) -> Ranking:
+def _ranking(owner: Service, job_id: str, variant: str, key: str) -> Ranking:
     job = owner.store.job(job_id)
-    table, target = owner.table(job.dataset), job.spec["target"]
-    to_score = table.frame[target].isna().to_numpy() if target else np.zeros(len(table.frame), bool)
-    return Ranking(owner.model(job_id, _choice(owner, job, size)), table, to_score == (key == "scored"))
-
-
-def _sheets(job: JobRecord, model: Model) -> dict[str, Sheet]:
-    return {
-        sheet.key: sheet
-        for sheet in (*service().result(job.id).tables, *model.predictor.tables(model.encoder, model.target))
-    }
-
-
-def _table(
-    job: JobRecord,
-    sheet: Sheet,
-    size: int | None,
-    model: Model,
-    page: int = 0,
-    sort: int | None = None,
-    down: bool = False,
-) -> Markup:
-    """Render one page of a table, sorted by the column numbered `sort`."""
-    part = slice(page * ROWS_PER_PAGE, (page + 1) * ROWS_PER_PAGE)
-    sort = sort if sort in range(len(sheet.columns)) else None
-    if sheet.key in RANKED:
-        ranking = _ranking(service(), job.id, size, sheet.key)
-        total, shown = len(ranking), ranking.sheet(sheet.key, part, None if sort is None else sheet.columns[sort], down)
-    else:
-        rows = sheet.rows if sort is None else sorted(sheet.rows, key=lambda row: _sort_key(row[sort]), reverse=down)
-        total, shown = len(rows), sheet.model_copy(update={"rows": rows[part]})
-    state = {"size": size, "page": page, "sort": sort, "down": int(down)}
-    return Markup(
-        render_template(
-            "sheet.html", job=job, sheet=shown, total=total, part=part, state=state, grades=model.target.grades or []
-        )
-    )
+    return Ranking(owner.model(job_id, {"variant": variant}), owner.table(job.dataset), job.spec["target"], key)
 
 
 def _sort_key(cell: Any) -> tuple[int, Any]:
@@ -78,41 +84,37 @@ def _sort_key(cell: Any) -> tuple[int, Any]:
 
 
 def result_page(job: JobRecord) -> str:
-    result, (size, model), size_name = service().result(job.id), _viewed(job), service().size_name(job)
-    sheets, own = _sheets(job, model), [sheet.key for sheet in model.predictor.tables(model.encoder, model.target)]
-    first = next(key for key in RANKED if key in sheets)
-    riskiest = service().table(job.dataset).frame.iloc[_ranking(service(), job.id, size, first).rows[0]]
-    default = int(result.metrics.get(size_name or "", 0))
+    view = View.of(job)
+    result, model, ranked = view.result, view.model, [key for key in RANKED if key in view.sheets]
+    riskiest = service().table(job.dataset).frame.iloc[view.ranking(ranked[0]).rows[0]]
     return render_template(
         "result.html",
         job=job,
         result=result,
         model=model,
-        sheets=sheets,
-        own=own,
-        ranked=[key for key in RANKED if key in sheets],
-        table=lambda key: _table(job, sheets[key], size, model),
-        sizes={"name": size_name, "viewed": size or default, "served": job.size or default, "default": default},
-        choice=_choice(service(), job, size),
+        sheets=view.sheets,
+        own=[sheet.key for sheet in model.predictor.tables(model.encoder, model.target) if sheet.key in view.sheets],
+        ranked=ranked,
+        table=view.table,
+        served=service().served(job.id),
         riskiest=riskiest.astype(object).where(riskiest.notna(), None).to_dict(),
-        command=service().command(job.id),
+        command=service().command(job.id, result),
         workers=service().store.units_by_worker(job.id),
     )
 
 
 @pages.get("/jobs/<job_id>/tables/<key>")
 def sheet(job_id: str, key: str) -> Markup:
-    job = service().store.job(job_id)
-    size, model = _viewed(job)
-    if key not in (sheets := _sheets(job, model)):
-        raise NotFound(f"There is no table '{key}' in this job.")
+    view = View.of(service().store.job(job_id))
+    if key not in view.sheets:
+        raise NotFound(say("There is no table '{key}' in this job.", key=key))
     page, sort = max(request.args.get("page", 0, int), 0), request.args.get("sort", type=int)
-    return _table(job, sheets[key], size, model, page, sort, request.args.get("down") == "1")
+    return view.table(key, page, sort, request.args.get("down") == "1")
 
 
 @pages.post("/jobs/<job_id>/what-if")
 def what_if(job_id: str) -> str:
-    _, model = _viewed(service().store.job(job_id))
+    model = service().model(job_id, _choice(request.args))
     cells = {
         each.name: request.form.get(f"cell.{n}", "").strip() or "NA" for n, each in enumerate(model.encoder.indicators)
     }

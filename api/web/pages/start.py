@@ -10,9 +10,10 @@ from riskmill.api.settings_text import describe, typed
 from riskmill.api.web.context import service
 from riskmill.api.web.limits import content_of
 from riskmill.api.web.pages import form, pages
-from riskmill.core import methods, trends
+from riskmill.core import methods
+from riskmill.core.data import trends
 from riskmill.core.errors import InputError, parse
-from riskmill.core.folds import Validation
+from riskmill.core.evaluation.folds import Validation
 from riskmill.core.jobs import Job, JobSpec
 from riskmill.core.methods import Method
 from riskmill.core.plans import seeded

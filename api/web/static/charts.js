@@ -25,7 +25,7 @@ function drawChart(element, chart) {
   const [xaxis, yaxis] = [axis(chart.x_label), axis(chart.y_label)];
   const shorten = (name) => plain(name.length > 18 ? `${name.slice(0, 17)}…` : name);
   if (chart.x_names) Object.assign(xaxis, { tickvals: [...chart.x_names.keys()], ticktext: chart.x_names.map(shorten), showgrid: false });
-  if (chart.selects_size) xaxis.tickvals = [...new Set(chart.series.flatMap((series) => series.x))];
+  else if (chart.series[0].variants) xaxis.tickvals = [...new Set(chart.series.flatMap((series) => series.x))];
   if (chart.z_label) xaxis.dtick = yaxis.dtick = 1;
   // Colours stop at the median, so that they tell the good cells apart.
   const heights = chart.series[0].z?.toSorted((a, b) => a - b) ?? [];
@@ -50,7 +50,10 @@ function drawChart(element, chart) {
 for (const element of document.querySelectorAll("[data-chart]")) {
   const chart = JSON.parse(element.dataset.chart);
   drawChart(element, chart).then(() => {
-    if (chart.selects_size) element.on("plotly_click", ({ points }) => location.assign(`?size=${points[0].x}#model`));
+    element.on("plotly_click", ({ points: [point] }) => {
+      const variant = chart.series[point.curveNumber].variants?.[point.pointNumber];
+      if (variant) location.assign(`?variant=${encodeURIComponent(variant)}`);
+    });
   });
   for (const button of element.parentNode.querySelectorAll("[data-save]")) {
     const options = { format: button.dataset.save, filename: chart.title, width: 800, height: 500, scale: 2 };

@@ -1,0 +1,52 @@
+"""The command that repeats a job."""
+
+import json
+import shlex
+from typing import Any
+
+from riskmill.core import methods
+from riskmill.core.jobs import JobSpec
+from riskmill.core.result import Choice
+from riskmill.core.tables import Reading
+
+
+def command(spec: JobSpec, file_name: str, reading: Reading, choice: Choice | None) -> str:
+    """Write the job as a `riskmill run` command for a POSIX shell, leaving out what is the default."""
+    directions = {"*": spec.directions} if isinstance(spec.directions, str) else spec.directions
+    folds, ordered = spec.validation.folds, spec.validation.ordered
+    corrections = reading.model_dump(exclude_defaults=True, exclude={"roles", "grades", "missing", "transpose"})
+    params = methods.find(spec.method).settings(**spec.params).model_dump(mode="json", exclude_defaults=True)
+    options: list[tuple[str, Any]] = [
+        ("target", spec.target),
+        *(("indicator", name) for name in spec.indicators or ()),
+        *(
+            ("direction", word if name == "*" else f"{name}={word}")
+            for name, word in directions.items()
+            if (name, word) != ("*", "auto")
+        ),
+        *(("param", f"{name}={_typed(value)}") for name, value in params.items()),
+        ("folds", None if folds == 5 else folds),
+        ("group", spec.validation.group),
+        ("seed", spec.seed or None),
+        ("variant", choice.id if choice and not choice.default else None),
+        *(
+            (name.replace("_", "-"), ",".join(map(str, value)) or "none" if isinstance(value, list) else value)
+            for name, value in corrections.items()
+        ),
+        *(("missing", word) for word in reading.missing),
+        *(("role", f"{name}={role}") for name, role in reading.roles.items()),
+        *(("grades", f"{name}={','.join(order)}") for name, order in reading.grades.items()),
+    ]
+    switches = ((ordered, "--ordered", "--shuffled"), (reading.transpose, "--transpose", "--no-transpose"))
+    flags = [on if value else off for value, on, off in switches if value is not None]
+    path = f"./{file_name}" if file_name.startswith("-") else file_name
+    words = [f"--{name} {shlex.quote(str(value))}" for name, value in options if value is not None]
+    return " ".join(["riskmill run", spec.method, shlex.quote(path), *words, *flags])
+
+
+def _typed(value: Any) -> str:
+    return (
+        value
+        if isinstance(value, str) and value.isalpha()
+        else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    )

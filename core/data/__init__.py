@@ -1,0 +1,1 @@
+"""A table as training rows: targets, directions, encoding and trends."""

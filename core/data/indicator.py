@@ -1,0 +1,101 @@
+"""How one column becomes a number."""
+
+from typing import Annotated, Any, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, model_validator
+
+from riskmill.core.data.directions import Direction
+from riskmill.core.data.parts import Part, require_length
+from riskmill.core.result.messages import say
+from riskmill.core.tables.values import category_codes, category_names
+
+
+class Indicator(Part):
+    """How one column becomes a number, with its range, median and spread in the training rows.
+
+    A category becomes its position in `categories`: their own order if they have one, else the
+    order of their mean target. `counts` tallies the rows between the `cuts`.
+    """
+
+    name: str
+    direction: str = "auto"
+    categories: list[str] | None = None
+    ordered: bool = True
+    low: float = 0.0
+    high: float = 0.0
+    typical: float = 0.0
+    cuts: list[float] = []
+    counts: list[Annotated[int, Field(ge=0, lt=2**53)]] = [0]
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        Direction.parse(self.direction)
+        require_length(len(self.cuts) + 1, "range between the cuts", counts=self.counts)
+        if self.cuts != sorted(self.cuts):
+            raise ValueError("'cuts' must rise")
+        if not self.low <= self.typical <= self.high:
+            raise ValueError("'typical' must lie between 'low' and 'high'")
+        if self.categories is not None and not 0 <= self.low <= self.high < max(len(self.categories), 1):
+            raise ValueError("'low' and 'high' must be positions in 'categories'")
+        return self
+
+    @classmethod
+    def of_numbers(cls, name: str, direction: str, numbers: np.ndarray) -> "Indicator":
+        """Learn from a column of numbers in the training rows."""
+        return cls(name=name, direction=direction, **_spread(Direction.parse(direction).measure(numbers)))
+
+    @classmethod
+    def of_categories(cls, column: pd.Series, direction: str, y: np.ndarray) -> "Indicator":
+        """Learn from a column of categories in training rows with targets `y`."""
+        values = column.astype("category").array
+        if not values.ordered:
+            means = pd.Series(y).groupby(values, observed=True).mean()
+            values = values.set_categories(means.sort_values(kind="stable").index)
+        categories = category_names(values.categories)
+        spread = _spread(category_codes(column, categories), coded=True, ordered=values.ordered)
+        return cls(name=str(column.name), direction=direction, categories=categories, ordered=values.ordered, **spread)
+
+    @property
+    def label(self) -> str:
+        """The name of the encoded quantity."""
+        return Direction.parse(self.direction).label(self.name)
+
+    @property
+    def trend(self) -> int | None:
+        """The stated trend of risk in the encoded quantity (see `Direction`)."""
+        return Direction.parse(self.direction).trend
+
+    def tally(self, values: np.ndarray) -> np.ndarray:
+        """Count the encoded values between the cuts, gaps aside."""
+        return _tally(values[~np.isnan(values)], self.cuts)
+
+    def words(self, value: float) -> str:
+        """Say an encoded value in the table's own terms."""
+        if self.categories is None:
+            return f"{value:.5g}"
+        position = min(max(round(value, 2), 0), len(self.categories) - 1)
+        below, above = self.categories[int(np.floor(position))], self.categories[int(np.ceil(position))]
+        return below if below == above else say("between {below} and {above}", below=below, above=above)
+
+
+def _spread(values: np.ndarray, coded: bool = False, ordered: bool = True) -> dict[str, Any]:
+    """Return the fields of an `Indicator` that describe its encoded training values."""
+    known = values[~np.isnan(values)]
+    if not len(known):
+        return {}
+    sample = np.sort(known[:: 1 + len(known) // 50_000])
+    last = len(sample) - 1
+    cuts = np.unique(sample).tolist() if coded else sorted({float(sample[fifth * last // 5]) for fifth in range(1, 5)})
+    return {
+        "low": float(known.min()),
+        "high": float(known.max()),
+        "typical": float(sample[last // 2] if ordered else np.bincount(sample.astype(int)).argmax()),
+        "cuts": cuts,
+        "counts": _tally(sample, cuts).tolist(),
+    }
+
+
+def _tally(values: np.ndarray, cuts: list[float]) -> np.ndarray:
+    return np.bincount(np.searchsorted(cuts, values), minlength=len(cuts) + 1)

@@ -1,0 +1,88 @@
+"""The rows that a method learns from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from riskmill.core.data.encoder import Encoder
+from riskmill.core.data.targets import Target
+from riskmill.core.errors import InputError
+from riskmill.core.result.messages import listing, say
+
+
+@dataclass(frozen=True)
+class Training:
+    """The rows that a method learns from. Without a `target`, all of `y` is NaN.
+
+    `folds`, `groups` and `ordered` say how the rows are to be split, by the job and within a method alike.
+    `labelled_by_method` says that the method supplied the target, since the job has none.
+    """
+
+    frame: pd.DataFrame
+    y: np.ndarray
+    target: Target | None
+    directions: Mapping[str, str]
+    folds: int = 0
+    groups: np.ndarray | None = None
+    ordered: bool = False
+    labelled_by_method: bool = False
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        """The encoding that these rows, and no others, give."""
+        return Encoder.learn(self.frame, self.y, self.directions)
+
+    @property
+    def grades(self) -> list[str] | None:
+        return self.target.grades if self.target else None
+
+    @property
+    def target_name(self) -> str:
+        return self.target.name if self.target else "risk"
+
+    @cached_property
+    def width(self) -> int:
+        """The number of features, at most: one for each column, or for each category if they have no order."""
+        unordered = [each for each in self.frame.dtypes if isinstance(each, pd.CategoricalDtype) and not each.ordered]
+        return self.frame.shape[1] + sum(len(each.categories) - 1 for each in unordered)
+
+    @property
+    def X(self) -> np.ndarray:
+        """The encoded indicators, with gaps as NaN."""
+        return self.encoder.encode(self.frame)
+
+    def sample(self, most: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Return `X` and `y` of all rows, or of `most` drawn at random."""
+        rows = rng.choice(len(self.y), most, replace=False) if len(self.y) > most else slice(None)
+        return self.encoder.encode(self.frame.iloc[rows]), self.y[rows]
+
+    def take(self, rows: np.ndarray, same_encoding: bool = False) -> "Training":
+        """Return some of the rows as a training set of their own."""
+        groups = None if self.groups is None else self.groups[rows]
+        part = replace(self, frame=self.frame.iloc[rows], y=self.y[rows], groups=groups)
+        if same_encoding:
+            vars(part)["encoder"] = self.encoder
+        return part
+
+    def require_directions(self) -> None:
+        """Refuse rows that have neither a target nor a direction for each indicator."""
+        if self.target:
+            return
+        indicators = self.encoder.indicators
+        if unordered := [each.name for each in indicators if not each.ordered]:
+            raise InputError(
+                say("The categories of {names} have no order. Give it, or leave them out.", names=listing(unordered)),
+                "indicators",
+            )
+        if undirected := [each.name for each in indicators if not each.trend]:
+            raise InputError(
+                say(
+                    "Without a target, rows cannot show which way risk runs. Say where {names} is riskiest: "
+                    "higher, lower, near a value or away from one. One word may stand for all.",
+                    names=listing(undirected, 6),
+                ),
+                "directions",
+            )

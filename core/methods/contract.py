@@ -1,0 +1,161 @@
+"""What a method must bring, and what its plan returns."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel
+
+from riskmill.core.data.targets import Target
+from riskmill.core.data.training import Training
+from riskmill.core.methods.predictor import Predictor
+from riskmill.core.plans import Plan, whole_if_quick
+from riskmill.core.result import Result
+from riskmill.core.result.messages import say
+
+S = TypeVar("S", bound=BaseModel)
+Answers = dict[str, np.ndarray]
+"""What was said of each row: its `prediction`, on the scale that users see, and whatever the target's kind adds."""
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """What a variant and the baselines, `naive` and `ridge`, said of rows that they had not seen."""
+
+    folds: np.ndarray
+    answers: Answers
+    naive: Answers
+    ridge: Answers
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One of the models that a job offers, such as a point of a Pareto front.
+
+    Attributes
+    ----------
+    id
+        Names it in URLs and files. The same id in a fold's fit is the same variant.
+    describe
+        Gives its result, from the held-out RMSE of each variant by id, where that was measured.
+    method
+        Whose predictor it is, if not the job's method's.
+    held_out
+        Filled in by cross-validation.
+    """
+
+    id: str
+    label: str
+    predictor: Predictor
+    target: Target
+    describe: Callable[[Mapping[str, float]], Result]
+    learned: bool = True
+    method: str | None = None
+    held_out: HeldOut | None = None
+
+
+@dataclass(frozen=True)
+class Fit:
+    """What a method's plan returns.
+
+    Attributes
+    ----------
+    target
+        Names what the predictor gives.
+    describe
+        Not called for validation folds.
+    learned
+        False if the predictor was not fitted to the rows.
+    variants
+        All the models on offer, if there is more than `predictor`. See `among`.
+    """
+
+    predictor: Predictor
+    target: Target
+    describe: Callable[[], Result]
+    learned: bool = True
+    variants: Sequence[Variant] = ()
+
+    @classmethod
+    def among(cls, variants: Sequence[Variant], default: str) -> "Fit":
+        """Offer several variants, with the id of the one to use unless another is asked for."""
+        chosen = next(variant for variant in variants if variant.id == default)
+        return cls(chosen.predictor, chosen.target, lambda: chosen.describe({}), chosen.learned, variants)
+
+    @property
+    def offered(self) -> Sequence[Variant]:
+        """The variants, of which there is at least one."""
+        only = Variant(
+            "default", say("The model"), self.predictor, self.target, lambda _: self.describe(), self.learned
+        )
+        return self.variants or [only]
+
+    @property
+    def default(self) -> Variant:
+        return next(variant for variant in self.offered if variant.predictor is self.predictor)
+
+
+@dataclass(frozen=True)
+class Example:
+    """A generated table on which to try a method, and the fields of a job that suits it."""
+
+    title: str
+    make: Callable[[], pd.DataFrame]
+    job: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Method(Generic[S]):
+    """A method, as every interface sees it.
+
+    Attributes
+    ----------
+    task, about, source
+        In plain words: what a user wants from it, what it does, and where it was published.
+    check
+        Raises `InputError` for rows or settings that cannot work, before anything is queued.
+    seconds
+        A rough estimate of the CPU time of one fit, and of scoring its rows.
+    label
+        Supplies a target where the job has none.
+    rescale
+        Gives the target the scale that the settings ask for.
+    settle
+        Fixes the settings that depend on the table's size, so that each fold offers the same variants.
+    columns
+        The labels of the indicators, where the settings name them.
+    suits
+        Whether `compare` should try it on these rows.
+    entrants
+        How many methods it fits side by side.
+    selector
+        A query parameter whose value K selects the variant with the id `SELECTOR_K`.
+    """
+
+    name: str
+    title: str
+    task: str
+    about: str
+    source: str
+    settings: type[S]
+    predictor: type[Predictor]
+    seconds: Callable[[Training, S], float]
+    plan: Callable[[Training, S, int], Plan[Fit]]
+    example: Example | None = None
+    check: Callable[[Training, S], None] = lambda training, settings: None
+    needs_target: Callable[[S], bool] = lambda settings: True
+    label: Callable[[Training, S], Training] | None = None
+    rescale: Callable[[Target, S], Target] = lambda target, settings: target
+    settle: Callable[[Training, S], S] = lambda training, settings: settings
+    columns: Callable[[S], list[str] | None] = lambda settings: None
+    suits: Callable[[Training], bool] = lambda training: True
+    entrants: Callable[[Training, S], int] = lambda training, settings: 1
+    takes_directions: bool = True
+    validates_itself: bool = False
+    selector: str | None = None
+
+    def fit(self, training: Training, settings: S, seed: int) -> Plan[Fit]:
+        """Return the plan of one fit, as a single unit if it is quick."""
+        return whole_if_quick(lambda: self.plan(training, settings, seed), self.seconds(training, settings))

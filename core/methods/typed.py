@@ -1,0 +1,35 @@
+"""Settings as people type them into a form or on a command line, with no JSON."""
+
+import re
+from typing import Any
+
+from pydantic import BeforeValidator
+
+from riskmill.core.result.messages import say
+
+
+def as_list(value: Any) -> Any:
+    """Read 1, 2, 3 or 1..2 as a list."""
+    if isinstance(value, str):
+        return [part.strip() for part in re.split(r"[,，、]|\.\.|(?<=\d)\s+(?=[-\d])", value) if part.strip()]
+    return [value] if isinstance(value, int | float) else value.tolist() if hasattr(value, "tolist") else value
+
+
+def by_name(value: Any, between: str = "[;；\n]") -> Any:
+    """Read `name: value; name: value` as a dictionary."""
+    if not isinstance(value, str):
+        return {} if value is None else value
+    matches = [re.fullmatch(r"\s*(.+?)\s*[:：=]\s*(.+?)\s*", part) for part in re.split(between, value) if part.strip()]
+    if not all(matches):
+        raise ValueError(say("Write it as name: value; name: value"))
+    return {match[1]: match[2] for match in matches if match}
+
+
+def as_pairs(value: Any) -> Any:
+    """Read a=1, b=2 as a dictionary."""
+    return by_name(value, "[,，;；\n]")
+
+
+TypedList = BeforeValidator(as_list)
+TypedPairs = BeforeValidator(as_pairs)
+TypedByName = BeforeValidator(lambda value: by_name(value))

@@ -1,0 +1,1 @@
+"""A trained model, and what it says of rows: predictions, drivers, flags and drift."""

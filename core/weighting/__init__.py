@@ -1,0 +1,1 @@
+"""Indicator systems: boundaries, hierarchies and weights."""
