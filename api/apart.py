@@ -11,6 +11,7 @@ import pandas as pd
 from riskmill.core import methods, tables
 from riskmill.core.errors import InputError
 from riskmill.core.report import spreadsheets
+from riskmill.core.result.messages import say
 from riskmill.core.scoring.model import Model, Prediction
 from riskmill.core.tables import Preview, Reading, Table
 from riskmill.tracking import database
@@ -108,7 +109,7 @@ def _call(function: Callable[..., T], *arguments: Any) -> T:
         return own.call(_politely, function, *arguments)
     except child.ChildLost:
         raise InputError(
-            "The process that worked on this ended, most likely for lack of memory. Send fewer rows.", "file"
+            say("The process that worked on this ended, most likely for lack of memory. Send fewer rows."), "file"
         ) from None
     finally:
         _idle.put(own)

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 import httpx
 
 from riskmill.core.errors import InputError, RiskmillError
+from riskmill.core.result.messages import say
 from riskmill.tracking.config import Config
 
 Json = dict[str, Any]
@@ -29,7 +30,7 @@ class Client:
         config = Config()
         self.url = (url or config.address).rstrip("/")
         if not (token := token or config.known_token()):
-            raise InputError("No token is known. Set RISKMILL_TOKEN to the one in the service's sign-in link.")
+            raise InputError(say("No token is known. Set RISKMILL_TOKEN to the one in the service's sign-in link."))
         self._http = httpx.Client(
             base_url=f"{self.url}/api/v1", headers={"Authorization": f"Bearer {token}"}, timeout=300
         )
@@ -137,12 +138,23 @@ class Client:
             reply = self._http.request(method, path, **options)
         except httpx.TransportError as error:
             raise RiskmillError(
-                f"No answer from {self.url} ({error}). Start `riskmill up`, or set RISKMILL_URL."
+                say(
+                    "No answer from {url} ({error}). Start `riskmill up`, or set RISKMILL_URL.",
+                    url=self.url,
+                    error=error,
+                )
             ) from None
         if reply.is_success:
             return reply
         if reply.headers.get("Content-Type") != "application/problem+json":
-            raise RiskmillError(f"{self.url} answered {reply.status_code} {reply.reason_phrase}.")
+            raise RiskmillError(
+                say(
+                    "{url} answered {status_code} {reason_phrase}.",
+                    url=self.url,
+                    status_code=reply.status_code,
+                    reason_phrase=reply.reason_phrase,
+                )
+            )
         problem = reply.json()
         raise (
             InputError(problem["detail"], problem.get("field"))

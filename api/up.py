@@ -18,13 +18,14 @@ import httpx
 
 from riskmill.api import supervisor
 from riskmill.core.errors import InputError
+from riskmill.core.result.messages import say
 from riskmill.tracking import database
 from riskmill.tracking.config import Config
 
 RISKMILL = [sys.executable, "-m", "riskmill.api"]
 
 
-def up(config: Config, workers: int, say: Callable[[str], None]) -> None:
+def up(config: Config, workers: int, tell: Callable[[str], None]) -> None:
     """Run web, broker, workers, sweeper and MLflow until SIGINT, SIGTERM or SIGHUP."""
     check_port(config)
     # The socket lives in a temporary folder because its path may have only about 100 characters.
@@ -37,14 +38,14 @@ def up(config: Config, workers: int, say: Callable[[str], None]) -> None:
         stopping: list[int] = []
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, lambda received, _: stopping.append(received))
-        say(f"Broker: {broker}\nWorkers: {workers}\nData and logs: {config.folder()}")
+        tell(f"Broker: {broker}\nWorkers: {workers}\nData and logs: {config.folder()}")
         ready = False
         try:
             while not stopping:
                 for part in parts:
                     part.keep_running()
                 if not ready and (ready := _answers(config)):
-                    say(f"\nriskmill is ready; Ctrl-C stops it. Open this link to sign in:\n  {link}")
+                    tell(f"\nriskmill is ready; Ctrl-C stops it. Open this link to sign in:\n  {link}")
                 time.sleep(0.1)
         finally:
             supervisor.stop(parts)
@@ -59,9 +60,19 @@ def check_port(config: Config) -> None:
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise InputError(
-                f"Port {config.port} is already in use. Stop the program that has it, or choose another with --port."
+                say(
+                    "Port {port} is already in use. Stop the program that has it, or choose another with --port.",
+                    port=config.port,
+                )
             ) from None
-        raise InputError(f"Cannot listen on {config.host}:{config.port}: {error.strerror}") from None
+        raise InputError(
+            say(
+                "Cannot listen on {host}:{port}: {strerror}",
+                host=config.host,
+                port=config.port,
+                strerror=error.strerror,
+            )
+        ) from None
 
 
 @contextmanager
@@ -71,7 +82,9 @@ def _sole_use(config: Config) -> Iterator[None]:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise InputError(
-                f"Another riskmill is using {config.folder()}. Stop it, or choose another --data-dir."
+                say(
+                    "Another riskmill is using {folder}. Stop it, or choose another --data-dir.", folder=config.folder()
+                )
             ) from None
         yield
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from riskmill.core.errors import InputError, RiskmillError
+from riskmill.core.result.messages import say
 from riskmill.tracking import database, outbox, space
 from riskmill.tracking.schema import blobs, datasets, jobs
 
@@ -27,18 +28,20 @@ def back_up(engine: sa.Engine, path: Path) -> int:
     The store is not migrated, so a backup can be taken before an upgrade.
     """
     if path.exists():
-        raise InputError(f"{path} exists already. Choose another name.")
+        raise InputError(say("{path} exists already. Choose another name.", path=path))
     if not path.parent.is_dir():
-        raise InputError(f"There is no folder {path.parent}. Create it, or choose another.")
+        raise InputError(say("There is no folder {parent}. Create it, or choose another.", parent=path.parent))
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         draft = Path(folder, "backup.db")
         draft.touch(mode=0o600)
         written = _write_snapshot(engine, draft)
         try:
             if _read_back(draft) != written:
-                raise _Unsound("rows are missing from it")
+                raise _Unsound(say("rows are missing from it"))
         except _Unsound as fault:
-            raise RiskmillError(f"The backup failed its check, and was not kept: {fault}.") from None
+            raise RiskmillError(
+                say("The backup failed its check, and was not kept: {fault}.", fault=fault.message)
+            ) from None
         draft.rename(path)
     return written["jobs"]
 
@@ -50,10 +53,12 @@ def restore(engine: sa.Engine, path: Path) -> int:
         spare = Path(shutil.copyfile(path, Path(folder, "backup.db")))
         try:
             if Path(f"{path}-wal").exists() and Path(f"{path}-wal").stat().st_size:
-                raise _Unsound("it is a store in use, whose latest changes are in another file. Back it up first")
+                raise _Unsound(say("it is a store in use, whose latest changes are in another file. Back it up first"))
             _read_back(spare)
         except _Unsound as fault:
-            raise InputError(f"{path} could not be restored, and nothing was changed: {fault}.") from None
+            raise InputError(
+                say("{path} could not be restored, and nothing was changed: {fault}.", path=path, fault=fault.message)
+            ) from None
         with _opened(spare) as backup:
             database.migrate(backup)
             database.prepare(engine)
@@ -62,7 +67,7 @@ def restore(engine: sa.Engine, path: Path) -> int:
 
 
 def _write_snapshot(engine: sa.Engine, draft: Path) -> dict[str, int]:
-    no_store = InputError("There is no store here to back up. Check --data-dir or RISKMILL_DATABASE_URL.")
+    no_store = InputError(say("There is no store here to back up. Check --data-dir or RISKMILL_DATABASE_URL."))
     if (store_file := space.file_of(engine)) and not store_file.exists():
         raise no_store
     with _opened(draft) as backup, engine.connect() as source:
@@ -76,7 +81,7 @@ def _write_snapshot(engine: sa.Engine, draft: Path) -> dict[str, int]:
 
 def _fill(source: sa.Connection, target: sa.Connection) -> int:
     if target.scalar(sa.select(sa.exists(datasets.select()))):
-        raise InputError("The store already holds tables. Restore into a new data directory or database.")
+        raise InputError(say("The store already holds tables. Restore into a new data directory or database."))
     counts = _copy(source, target, _tables_in(source))
     target.execute(jobs.update().values(mlflow_run_id=None, mlflow_experiment_id=None))
     for job_id in source.scalars(sa.select(jobs.c.id).order_by(jobs.c.created_at)):
@@ -89,13 +94,13 @@ def _read_back(path: Path) -> dict[str, int]:
     try:
         with _opened(path) as backup, backup.connect() as connection:
             if database.revision_of(connection) is None:
-                raise _Unsound("it is empty, or not a riskmill backup")
+                raise _Unsound(say("it is empty, or not a riskmill backup"))
             damaged = connection.exec_driver_sql("PRAGMA integrity_check").scalar() != "ok"
             if damaged or connection.exec_driver_sql("PRAGMA foreign_key_check").first():
-                raise _Unsound("it is damaged")
+                raise _Unsound(say("it is damaged"))
             for sha256, content in connection.execute(blobs.select()):
                 if hashlib.sha256(content).hexdigest() != sha256:
-                    raise _Unsound("an uploaded file in it is damaged")
+                    raise _Unsound(say("an uploaded file in it is damaged"))
             count = sa.select(sa.func.count())
             return {name: connection.execute(count.select_from(sa.table(name))).scalar_one() for name in _KEPT}
     except sa.exc.DatabaseError as error:

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 from riskmill.core.errors import InputError, RiskmillError
+from riskmill.core.result.messages import say
 from riskmill.tracking import space
 
 OLDEST_SQLITE = (3, 35)  # The first with RETURNING.
@@ -26,12 +27,12 @@ def connect(location: str | Path) -> sa.Engine:
     try:
         return sa.create_engine(url, pool_pre_ping=True, hide_parameters=True, connect_args=_PATIENCE)
     except ImportError:
-        raise RiskmillError("PostgreSQL needs its driver. Install riskmill with the extra [postgres].") from None
+        raise RiskmillError(say("PostgreSQL needs its driver. Install riskmill with the extra [postgres].")) from None
 
 
 def _parsed(text: str) -> sa.URL:
     """Read a URL without ever echoing it, since it may hold a password."""
-    refusal = InputError("RISKMILL_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/NAME.")
+    refusal = InputError(say("RISKMILL_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/NAME."))
     try:
         url = sa.make_url(text)
     except (sa.exc.ArgumentError, ValueError):
@@ -50,8 +51,11 @@ def _connect_sqlite(url: sa.URL) -> sa.Engine:
     """
     if sqlite3.sqlite_version_info < OLDEST_SQLITE:
         raise RiskmillError(
-            f"This Python has SQLite {sqlite3.sqlite_version}, and riskmill needs 3.35 or later. "
-            "Use a newer Python, or PostgreSQL."
+            say(
+                "This Python has SQLite {sqlite_version}, and riskmill needs 3.35 or later. Use a newer Python, or "
+                "PostgreSQL.",
+                sqlite_version=sqlite3.sqlite_version,
+            )
         )
     engine = sa.create_engine(url, hide_parameters=True, connect_args={"timeout": 30}, max_overflow=-1)
 
@@ -90,7 +94,7 @@ def migrate(engine: sa.Engine, revision: str = "head") -> None:
         try:
             command.upgrade(config, revision)
         except CommandError:
-            raise InputError("This data was written by a later riskmill. Upgrade riskmill to open it.") from None
+            raise InputError(say("This data was written by a later riskmill. Upgrade riskmill to open it.")) from None
 
 
 def revision_of(connection: sa.Connection) -> str | None:

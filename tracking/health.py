@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 import sqlalchemy as sa
 
+from riskmill.core.result.messages import say
 from riskmill.tracking import space
 from riskmill.tracking.schema import processes
 
@@ -38,10 +39,10 @@ def obstacle(error: Exception) -> str:
     cause = getattr(error, "orig", error)
     code = getattr(cause, "sqlite_errorname", None) or getattr(cause, "sqlstate", None)
     if isinstance(cause, OSError) or code in _DISK_FULL:
-        return "The disk is full. Delete tables or jobs, or free other space on it."
+        return say("The disk is full. Delete tables or jobs, or free other space on it.")
     if _is_busy(cause):
-        return "Another process holds the database's lock. Try again later."
-    return "The database is unreachable or does not take changes. Try again later, or see the web server's log."
+        return say("Another process holds the database's lock. Try again later.")
+    return say("The database is unreachable or does not take changes. Try again later, or see the web server's log.")
 
 
 def wake_frozen_writer(engine: sa.Engine) -> None:

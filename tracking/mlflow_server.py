@@ -12,6 +12,7 @@ from typing import NoReturn
 from urllib.parse import urlsplit
 
 from riskmill.core.errors import InputError
+from riskmill.core.result.messages import say
 from riskmill.tracking.config import Config
 
 JOB_TAG, PARENT_TAG = "riskmill.job", "mlflow.parentRunId"
@@ -34,7 +35,7 @@ ENVIRONMENT = {
 def main(config: Config) -> NoReturn:
     """Become the MLflow server at `config.mlflow_url`, with its data in the data directory."""
     if not config.mlflow_url:
-        raise InputError("Set RISKMILL_MLFLOW_URL to where MLflow shall listen: http://name:port or unix:/path.")
+        raise InputError(say("Set RISKMILL_MLFLOW_URL to where MLflow shall listen: http://name:port or unix:/path."))
     os.environ.update(ENVIRONMENT)
     url = urlsplit(config.mlflow_url)
     if url.scheme == "unix":

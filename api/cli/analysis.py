@@ -82,7 +82,7 @@ def predict(
     from riskmill.core.tables import read_file, read_row
 
     if bool(file) == bool(cell):
-        raise InputError("Give either a FILE of rows or one row by --cell COL=VALUE.")
+        raise InputError(say("Give either a FILE of rows or one row by --cell COL=VALUE."))
     loaded = _load(model, variant)
     table = read_file(file, reading_of(options)) if file else read_row(pairs(cell, "--cell"))
     if as_json:
@@ -101,7 +101,7 @@ def _load(model: str, variant: str | None) -> Any:
             raise InputError(say("A model file is one variant. Leave out --variant, or give the job's id."))
         return Model.load(model)
     if not model.isalnum():
-        raise InputError(f"There is no file '{model}'. Give a model.json, or a job's id.")
+        raise InputError(say("There is no file '{model}'. Give a model.json, or a job's id.", model=model))
     from riskmill.api.client import Client
 
     with Client() as client:

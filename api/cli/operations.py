@@ -9,6 +9,7 @@ import click
 from riskmill.api.cli.options import FILE
 from riskmill.api.cli.roles import configure, data_dir_option
 from riskmill.core.errors import RiskmillError
+from riskmill.core.result.messages import say
 
 
 def _engine(options: dict[str, Any]) -> Any:
@@ -45,7 +46,7 @@ def alive(role: str, **options: Any) -> None:
     from riskmill.tracking.presence import count_alive
 
     if not count_alive(_engine(options), role, socket.gethostname()):
-        raise RiskmillError(f"No {role} on this host has been heard from lately.")
+        raise RiskmillError(say("No {role} on this host has been heard from lately.", role=role))
 
 
 COMMANDS = [backup, restore, alive]

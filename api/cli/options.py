@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from riskmill.core.errors import InputError
+from riskmill.core.result.messages import say
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -80,7 +81,9 @@ def _params(method: str, texts: dict[str, str]) -> dict[str, Any]:
     for setting in describe(methods.find(method).settings):
         if setting.takes_file and isinstance(path := params.get(setting.name), str) and "\n" not in path:
             if not Path(path).is_file():
-                raise InputError(f"--param {setting.name} takes a file, and there is none at '{path}'.")
+                raise InputError(
+                    say("--param {name} takes a file, and there is none at '{path}'.", name=setting.name, path=path)
+                )
             params[setting.name] = setting.read(Path(path).read_bytes())
     return params
 
@@ -89,5 +92,5 @@ def pairs(texts: Sequence[str], option: str) -> dict[str, str]:
     """Split each KEY=VALUE of a repeated option."""
     for text in texts:
         if "=" not in text:
-            raise InputError(f"{option} takes KEY=VALUE, but got '{text}'.")
+            raise InputError(say("{option} takes KEY=VALUE, but got '{text}'.", option=option, text=text))
     return dict(text.split("=", 1) for text in texts)

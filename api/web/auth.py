@@ -10,6 +10,7 @@ from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Forbidden, TooManyRequests, Unauthorized
 
 from riskmill.api.web.throttle import SECONDS
+from riskmill.core.result.messages import say
 
 blueprint = Blueprint("auth", __name__)
 csrf = CSRFProtect()
@@ -23,7 +24,7 @@ def _is_token(offered: str) -> bool:
     token, throttle, address = current_app.config["TOKEN"], current_app.config["THROTTLE"], request.remote_addr or ""
     right = hmac.compare_digest(offered.encode(), token.encode())
     if throttle.exhausted(address) and not (right and len(token) >= UNGUESSABLE):
-        raise TooManyRequests("Too many wrong tokens came from this address. Wait a minute.", retry_after=SECONDS)
+        raise TooManyRequests(say("Too many wrong tokens came from this address. Wait a minute."), retry_after=SECONDS)
     if offered and not right:
         throttle.note(address, offered)
     return right
@@ -40,14 +41,16 @@ def require_sign_in() -> None:
         return
     if not session.get("signed_in"):
         raise Unauthorized(
-            "Send the token as 'Authorization: Bearer TOKEN', or open the link that riskmill printed at its start.",
+            say(
+                "Send the token as 'Authorization: Bearer TOKEN', or open the link that riskmill printed at its start."
+            ),
             www_authenticate=WWWAuthenticate("bearer"),
         )
     if request.method in ("GET", "HEAD", "OPTIONS"):
         return
     # MLflow's pages and the API's docs cannot carry our CSRF token, but browsers state their origin.
     if request.origin and urlsplit(request.origin).netloc != host:
-        raise Forbidden("This request came from another site.")
+        raise Forbidden(say("This request came from another site."))
     if not request.origin or request.blueprint == "pages":
         csrf.protect()
 

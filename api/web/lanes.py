@@ -7,6 +7,7 @@ from flask import Flask, g, request
 from werkzeug.exceptions import TooManyRequests
 
 from riskmill.api.apart import SMALL_BYTES
+from riskmill.core.result.messages import say
 
 MOST_WAITING = 32
 _WORK_ON_THE_BODY = {"api.upload", "api.predict", "api.score", "api.score_with_file", "pages.upload", "pages.what_if"}
@@ -23,7 +24,7 @@ class Lane:
 
     def enter(self) -> None:
         if not self._admitted.acquire(blocking=False):
-            raise TooManyRequests("Too many uploads and scorings are waiting. Try again shortly.", retry_after=10)
+            raise TooManyRequests(say("Too many uploads and scorings are waiting. Try again shortly."), retry_after=10)
         self._running.acquire()
 
     def leave(self) -> None:

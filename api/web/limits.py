@@ -8,6 +8,7 @@ from werkzeug.datastructures import FileStorage
 from werkzeug.exceptions import RequestEntityTooLarge
 
 from riskmill.core.errors import InputError
+from riskmill.core.result.messages import say
 from riskmill.core.tables import Reading, admit
 
 MOST_JSON_BYTES, MOST_JSON_DEPTH = 16 * 2**20, 32
@@ -33,7 +34,10 @@ def _check_depth(text: bytes, field: str | None = None) -> None:
     brackets = np.frombuffer(_NOT_BRACKETS.sub(b"", text), np.uint8)
     depths = np.where(np.isin(brackets, list(b"[{")), 1, -1).cumsum()
     if depths.max(initial=0) > MOST_JSON_DEPTH:
-        raise InputError(f"The JSON is nested more than {MOST_JSON_DEPTH} deep. Flatten it.", field)
+        raise InputError(
+            say("The JSON is nested more than {most_json_depth} deep. Flatten it.", most_json_depth=MOST_JSON_DEPTH),
+            field,
+        )
 
 
 def content_of(file: FileStorage, reading: Reading | None = None) -> bytes:

@@ -7,6 +7,8 @@ import httpx
 from flask import Blueprint, Response, current_app, request
 from werkzeug.exceptions import NotFound, ServiceUnavailable
 
+from riskmill.core.result.messages import say
+
 blueprint = Blueprint("mlflow", __name__)
 
 _TO_MLFLOW = ("Accept", "Accept-Encoding", "Content-Length", "Content-Type", "If-None-Match", "Range")
@@ -31,9 +33,9 @@ def _client(url: str) -> httpx.Client:
 def forward(path: str) -> Response:
     # MLflow's assistant runs shell commands for callers that look local.
     if {"assistant", ".", ".."} & set(path.lower().split("/")):
-        raise NotFound("This part of MLflow is not offered.")
+        raise NotFound(say("This part of MLflow is not offered."))
     if not current_app.config["MLFLOW_URL"]:
-        raise NotFound("This service has no MLflow. Set RISKMILL_MLFLOW_URL.")
+        raise NotFound(say("This service has no MLflow. Set RISKMILL_MLFLOW_URL."))
     client = _client(current_app.config["MLFLOW_URL"])
     headers = {name: request.headers[name] for name in _TO_MLFLOW if request.headers.get(name)}
     query = f"?{quote(request.query_string, safe='%&=+')}" if request.query_string else ""
@@ -46,7 +48,9 @@ def forward(path: str) -> Response:
     try:
         reply = client.send(outgoing, stream=True)
     except httpx.TransportError:
-        raise ServiceUnavailable("MLflow is starting or is away. Try again in a few seconds.", retry_after=5) from None
+        raise ServiceUnavailable(
+            say("MLflow is starting or is away. Try again in a few seconds."), retry_after=5
+        ) from None
     passed = [(name, value) for name, value in reply.headers.multi_items() if name not in _NOT_BACK]
     response = Response(reply.iter_raw(), reply.status_code, passed)
     response.call_on_close(reply.close)

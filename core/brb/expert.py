@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from riskmill.core.brb import islands, reversals, spreadsheet
+from riskmill.core.brb import default_search, reversals, spreadsheet
 from riskmill.core.brb.found import Found
 from riskmill.core.brb.moves import beliefs_for
 from riskmill.core.brb.refine import Goal, Refiner
@@ -16,7 +16,7 @@ from riskmill.core.brb.space import Space
 from riskmill.core.data.training import Training
 from riskmill.core.errors import InputError
 from riskmill.core.plans import Plan, Round, seeded
-from riskmill.core.result.messages import listing
+from riskmill.core.result.messages import listing, say
 
 EXTRA_EPOCHS = 25
 MOST_ROWS, MOST_PAIRS, EPOCHS, STEPS = 4_000, 600, 8, 30
@@ -25,7 +25,7 @@ MOST_ROWS, MOST_PAIRS, EPOCHS, STEPS = 4_000, 600, 8, 30
 def starts(training: Training, settings: Settings) -> list[RuleBase]:
     """Return the bases to train, with their indicators in the table's order."""
     if settings.rule_base is not None:
-        return [spreadsheet.for_training(settings, training)]
+        return [_given_rules(settings, training)]
     rows, width = training.frame.shape
     if settings.n_rules == "auto":
         sizes = range(2, min(max(2**width, min(rows // 10, 100)), MOST_AND_RULES) + 1)
@@ -34,12 +34,54 @@ def starts(training: Training, settings: Settings) -> list[RuleBase]:
     levels = [count for count in range(2, 13) if count**width in sizes]
     if not levels:
         raise InputError(
-            f"AND rules form a full grid: {2**width:,} or {3**width:,} rules and so on for {width} indicators, and "
-            f"{MOST_AND_RULES} at most. Allow such a count, use fewer indicators, or use OR rules.",
+            say(
+                "AND rules form a full grid: {smallest:,} or {next:,} rules and so on for {width} indicators, and "
+                "{most} at most. Allow such a count, use fewer indicators, or use OR rules.",
+                smallest=2**width,
+                next=3**width,
+                width=width,
+                most=MOST_AND_RULES,
+            ),
             "params.n_rules",
         )
     space = Space.of(training, settings)
     return [_grid(space, space.as_utilities(training.y).mean(), count) for count in levels]
+
+
+def _given_rules(settings: Settings, training: Training) -> RuleBase:
+    """Read a job's rules, and line their indicators and grades up with the table's."""
+    assert settings.rule_base is not None
+    indicators = training.encoder.indicators
+    labels = [each.label for each in indicators]
+    connective = None if settings.connective == "auto" else settings.connective
+    base = spreadsheet.from_cells(
+        settings.rule_base, settings.terms, connective, {e.label: e.categories for e in indicators}
+    )
+    if labels == [f"x{column}" for column in range(len(base.indicators))] and set(labels) != set(base.indicators):
+        base.indicators, base.terms = labels, {}  # An array has no names to match.
+    if set(labels) != set(base.indicators):
+        raise InputError(
+            say(
+                "The rules speak of {names}, but the indicators are {other_names}.",
+                names=listing(base.indicators),
+                other_names=listing(labels),
+            ),
+            spreadsheet.FIELD,
+        )
+    order = [base.indicators.index(label) for label in labels]
+    update = {
+        "indicators": labels,
+        "references": np.array(base.references)[:, order],
+        "attribute_weights": np.array(base.attribute_weights)[order],
+    }
+    if grades := training.grades:
+        if len(base.utilities) != len(grades) or (base.grades and base.grades != grades):
+            raise InputError(
+                say("The rules need one column of beliefs for each of {names}, in that order.", names=listing(grades)),
+                spreadsheet.FIELD,
+            )
+        update |= {"grades": grades, "utilities": settings.utilities or np.arange(1.0, len(grades) + 1)}
+    return RuleBase(**base.model_dump() | update)
 
 
 def _grid(space: Space, mean: float, levels: int) -> RuleBase:
@@ -61,7 +103,7 @@ def seconds(training: Training, settings: Settings) -> float:
 
 
 def _epochs(settings: Settings) -> int:
-    return int(np.clip(EPOCHS * np.sqrt(islands.budget(settings) / 9), 2, 40))
+    return int(np.clip(EPOCHS * np.sqrt(default_search.budget(settings) / 9), 2, 40))
 
 
 def search(training: Training, settings: Settings, seed: int) -> Plan[Found]:
@@ -101,7 +143,9 @@ def search(training: Training, settings: Settings, seed: int) -> Plan[Found]:
         start, end = (1 - (1 - 1 / epochs) ** (2 * done) for done in (epoch, epoch + 1))
         units = [partial(advance, index, epoch, states.get(index)) for index in open_]
         states |= zip(
-            open_, (yield Round(units, f"Training, epoch {epoch + 1}", start, end, found.preview())), strict=True
+            open_,
+            (yield Round(units, say("Training, epoch {epoch}", epoch=epoch + 1), start, end, found.preview())),
+            strict=True,
         )
         found.bases = {r.base.n_rules: r.rule_base(states[i]["vector"]) for i, r in enumerate(refiners)}
         found.history[epoch + 1] = {size: _error(base, goal, training) for size, base in found.bases.items()}
@@ -110,7 +154,7 @@ def search(training: Training, settings: Settings, seed: int) -> Plan[Found]:
         vector, rng = states[index]["vector"], seeded(seed, index)
         if states[index]["fall"] > tolerance and settings.rule_base is not None and (trends != stated).any():
             found.trends = stated
-            found.notices.append("The table's trends could not be held with these rules, so they were left free.")
+            found.notices.append(say("The table's trends could not be held with these rules, so they were left free."))
         for _ in range(60):
             if refiner.worst_pairs(vector, found.trends, rng)[1].max(initial=0) <= 1.5 * tolerance:
                 break
@@ -141,7 +185,10 @@ def _error(base: RuleBase, goal: Goal, training: Training) -> float:
 def _cannot_hold(training: Training, trends: np.ndarray) -> InputError:
     names = listing(name for name, trend in zip(training.frame, trends, strict=True) if trend)
     return InputError(
-        f"These rules reverse the direction stated for {names}, and what is frozen keeps it so. "
-        "Make the direction free, or let more of the rules be trained.",
+        say(
+            "These rules reverse the direction stated for {names}, and what is frozen keeps it so. Make the "
+            "direction free, or let more of the rules be trained.",
+            names=names,
+        ),
         "directions",
     )

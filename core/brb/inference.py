@@ -1,4 +1,4 @@
-"""General inference: OR and AND rules, attribute weights, missing inputs and ignorance.
+"""How far each rule fires: OR and AND rules, attribute weights, and missing or doubtful readings.
 
 Rows are the last axis of every array, so that each inner loop is one vector operation.
 """
@@ -59,42 +59,3 @@ def activate(degrees: np.ndarray, level_of: np.ndarray, weights: np.ndarray, con
         for i in range(rows):
             own[i] *= total[i]
     return activation
-
-
-@kernel
-def combine(activation: np.ndarray, beliefs: np.ndarray, certainty: np.ndarray) -> np.ndarray:
-    """Combine rules by the closed form of evidential reasoning (Wang, Yang and Xu 2006).
-
-    Each row's `certainty` scales all beliefs, so that lost information shows as ignorance.
-    Returns (grades + 1, rows): the belief in each grade, then the ignorance.
-    """
-    rules, grades = beliefs.shape
-    rows = activation.shape[1]
-    products = np.ones((grades + 1, rows))
-    unassigned, unweighted = products[grades], np.ones(rows)
-    for k in range(rules):
-        weight, assigned = activation[k], beliefs[k].sum()
-        if assigned > 1 - 1e-12:
-            assigned = 1.0
-        for n in range(grades + 1):
-            product, against = products[n], assigned - (beliefs[k, n] if n < grades else 0.0)
-            for i in range(rows):
-                product[i] *= 1 - weight[i] * certainty[i] * against
-        for i in range(rows):
-            unweighted[i] *= 1 - weight[i]
-
-    total = unassigned - unweighted
-    for n in range(grades):
-        product = products[n]
-        for i in range(rows):
-            product[i] -= unassigned[i]
-            total[i] += product[i]
-    for i in range(rows):
-        fired = total[i] > 0
-        unassigned[i] = (unassigned[i] - unweighted[i]) / total[i] if fired else 1.0
-        total[i] = 1 / total[i] if fired else 0.0
-    for n in range(grades):
-        product = products[n]
-        for i in range(rows):
-            product[i] *= total[i]
-    return products

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from riskmill.core.brb.evidence import multiply
 from riskmill.core.numerics.compiled import compiled
 
 # Without forceinline each caller holds its own copy of a kernel, rounded in its own way, and the copy that runs
@@ -126,7 +127,7 @@ def reason(
     rows = x.shape[1]
     common, per_sum, per_z = work[rules + grades], work[rules + grades + 1], work[rules + grades + 2]
     for i in range(rows):
-        per_sum[i], per_z[i], common[i] = 0.0, 0.0, 1.0
+        per_sum[i], per_z[i] = 0.0, 0.0
     for k in range(rules):
         w, weight = work[k], weights[k]
         for i in range(rows):
@@ -144,15 +145,9 @@ def reason(
         w = work[k]
         for i in range(rows):
             w[i] *= per_sum[i]
-            common[i] *= 1 - w[i]
+    multiply(work, beliefs, None, work[rules:])
     for n in range(grades):
         product = work[rules + n]
-        for i in range(rows):
-            product[i] = 1.0
-        for k in range(rules):
-            w, against = work[k], 1 - beliefs[k, n]
-            for i in range(rows):
-                product[i] *= 1 - w[i] * against
         for i in range(rows):
             per_z[i] += product[i] - common[i]
     for i in range(rows):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from riskmill.core.brb import examples, expert, front, islands, paper, spreadsheet
+from riskmill.core.brb import default_search, examples, expert, front, paper, spreadsheet
 from riskmill.core.brb.describe import describe
 from riskmill.core.brb.rule_base import RuleBase
 from riskmill.core.brb.settings import Settings
@@ -24,29 +24,42 @@ def _search(settings: Settings) -> Any:
     """Return the module whose `search` and `seconds` suit the settings."""
     if settings.rule_base is not None or settings.connective == "and":
         return expert
-    return paper if settings.preset == "paper" else islands
+    return paper if settings.preset == "paper" else default_search
 
 
 def check(training: Training, settings: Settings) -> None:
     """Refuse settings that do not suit the rows."""
     if training.frame.shape[1] > MOST_INDICATORS:
-        raise InputError(f"Rules can speak of at most {MOST_INDICATORS} indicators. Choose fewer.", "indicators")
+        raise InputError(
+            say(
+                "Rules can speak of at most {most_indicators} indicators. Choose fewer.",
+                most_indicators=MOST_INDICATORS,
+            ),
+            "indicators",
+        )
     if len(training.grades or ()) > MOST_GRADES:
-        raise InputError(f"The target may have at most {MOST_GRADES} grades. Merge some.", "target")
+        raise InputError(
+            say("The target may have at most {most_grades} grades. Merge some.", most_grades=MOST_GRADES), "target"
+        )
     if training.target and rescale(training.target, settings) != training.target:
         raise InputError(say("Methods are compared on one scale. Leave the utilities out."), "params.utilities")
     for name in settings.bounds:
         if name not in training.frame:
-            raise unknown("indicator", name, training.frame, "params.bounds")
+            raise unknown(say("indicator"), name, training.frame, "params.bounds")
     if _search(settings) is expert:
         rules = expert.starts(training, settings)[0].n_rules
         if beyond := [part for part in settings.frozen if isinstance(part, int) and not 1 <= part <= rules]:
-            raise InputError(f"There is no rule {listing(beyond)} among the {rules} to freeze.", "params.frozen")
+            raise InputError(
+                say("There is no rule {names} among the {rules} to freeze.", names=listing(beyond), rules=rules),
+                "params.frozen",
+            )
     elif _search(settings) is paper:
         if any(indicator.trend for indicator in training.encoder.indicators):
-            raise InputError("The paper's search holds no direction. Use the default preset.", "directions")
+            raise InputError(say("The paper's search holds no direction. Use the default preset."), "directions")
         if settings.population < len(settings.rule_counts(*training.frame.shape)):
-            raise InputError("The population needs an individual for each rule count. Raise it.", "params.population")
+            raise InputError(
+                say("The population needs an individual for each rule count. Raise it."), "params.population"
+            )
 
 
 def seconds(training: Training, settings: Settings) -> float:
@@ -63,7 +76,7 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
     if training.target:
         # These are units because every worker repeats the code between rounds, and a table may be long.
         units = [partial(_error, base, training) for base in found.bases.values()]
-        errors = dict(zip(found.bases, (yield Round(units, "Measuring", 0.99, 1, found.preview())), strict=True))
+        errors = dict(zip(found.bases, (yield Round(units, say("Measuring"), 0.99, 1, found.preview())), strict=True))
     variants = [
         Variant(
             front.variant_id(size),
@@ -114,11 +127,13 @@ def _columns(settings: Settings) -> list[str] | None:
 
 METHOD = Method(
     name="brb",
-    title="Belief rule base",
-    task="Learn readable rules",
-    about="Finds a few IF-THEN rules with degrees of belief, or starts from an expert's, and holds clear trends so "
-    "that a worse reading never gets a safer answer.",
-    source="Xu et al., Acta Automatica Sinica, doi 10.16383/j.aas.c190580; Yang and Xu 2002.",
+    title=say("Belief rule base"),
+    task=say("Learn readable rules"),
+    about=say(
+        "Finds a few IF-THEN rules with degrees of belief, or starts from an expert's, and holds clear trends so "
+        "that a worse reading never gets a safer answer."
+    ),
+    source=say("Xu et al., Acta Automatica Sinica, doi 10.16383/j.aas.c190580; Yang and Xu 2002."),
     settings=Settings,
     predictor=RuleBase,
     check=check,

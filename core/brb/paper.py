@@ -13,6 +13,7 @@ from riskmill.core.brb.space import Space
 from riskmill.core.data.training import Training
 from riskmill.core.plans import Plan, Round, seeded
 from riskmill.core.result import Sheet
+from riskmill.core.result.messages import say
 
 RECORDS = 20
 
@@ -52,7 +53,7 @@ def search(training: Training, settings: Settings, seed: int) -> Plan[Found]:
     runs: list[Any] = [None] * settings.runs
     for epoch in range(epochs):
         units = [partial(advance, run, epoch, before) for run, before in enumerate(runs)]
-        stage = f"Evolving to generation {ends[epoch + 1]:,} of {settings.generations:,}"
+        stage = say("Evolving to generation {end:,} of {last:,}", end=ends[epoch + 1], last=settings.generations)
         runs = yield Round(units, stage, epoch / epochs, (epoch + 1) / epochs, found.preview())
         for records in zip(*(run["records"] for run in runs), strict=True):
             by_run = np.array([errors for _, errors in records]) * space.error_scale
@@ -63,8 +64,13 @@ def search(training: Training, settings: Settings, seed: int) -> Plan[Found]:
     found.tables.append(
         Sheet(
             key="runs",
-            title=f"Training MSE over {settings.runs} runs",
-            columns=["n_rules", "min", "mean", "standard deviation"],
+            title=say("Training MSE over {runs} runs", runs=settings.runs),
+            columns={
+                "n_rules": say("n_rules"),
+                "min": say("min"),
+                "mean": say("mean"),
+                "deviation": say("standard deviation"),
+            },
             rows=[
                 [size, errors.min(), errors.mean(), errors.std(ddof=1) if len(errors) > 1 else None]
                 for size, errors in zip(counts, by_run.T, strict=True)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import minimize
 
-from riskmill.core.brb import reversals
+from riskmill.core.brb import evidence, reversals
 from riskmill.core.brb.rule_base import RuleBase
 
 _STEP = 1e-6
@@ -112,15 +112,10 @@ class Refiner:
             return self._draft(at).activation(np.vstack([goal.X, self._at_ranks(at, np.hstack(list(pairs)))])).T
 
         rows, w, beliefs = len(goal.X), activation(vector), np.asarray(self._draft(vector).beliefs)
-        grades = beliefs.shape[1]
-        # The products P for each grade, then R and Q, are each a product of (1 - w * against) over the rules.
-        against = np.column_stack([self.assigned[:, None] - beliefs, self.assigned, np.ones(len(w))])
-        factors = np.maximum(1 - against[:, :, None] * w[:, None], 1e-13)
-        products = factors.prod(axis=0)
-        masses = products[:-1] - products[[grades] * grades + [-1]]
-        silent = ~w.any(axis=0)
-        masses[-1, silent] = 1
-        combined = masses / masses.sum(axis=0)
+        # A rule that fires alone would make a factor zero, and the gradient divides by the factors.
+        below_one = np.ascontiguousarray(np.minimum(w, 1 - 1e-13))
+        products = evidence.products(below_one, beliefs, np.ones(w.shape[1]))
+        combined = evidence.normalise(products)
 
         utilities = np.array(self.base.utilities)
         scale = np.append(utilities - utilities.min(), np.ptp(utilities) / 2) / np.ptp(utilities)
@@ -130,12 +125,8 @@ class Refiner:
         loss = (errors**2).sum() + rows * stiffness * falls @ falls + _PULL * drift @ drift
 
         by_fall = np.outer(scale, rows * stiffness * falls)
-        by_combined = 2 * np.hstack([goal.readout.T @ errors, by_fall, -by_fall]) * ~silent
-        by_mass = (by_combined - (by_combined * combined).sum(axis=0)) / masses.sum(axis=0)
-        by_product = np.vstack([by_mass[:grades], by_mass[grades] - by_mass[:grades].sum(axis=0), -by_mass[grades]])
-        by_factor = by_product * products / factors
-        by_w = -np.einsum("kn,kni->ki", against, by_factor)
-        by_belief = np.einsum("ki,kni->kn", w, by_factor[:, :grades])
+        by_combined = 2 * np.hstack([goal.readout.T @ errors, by_fall, -by_fall])
+        by_w, by_belief = self._through_combination(by_combined, combined, products, below_one, beliefs)
 
         gradient = 2 * _PULL * drift
         # Levels and attribute weights are few, and act through the activations alone: differences will do.
@@ -148,6 +139,23 @@ class Refiner:
         along = (by_belief * genes).sum(axis=1, keepdims=True) / genes.sum(axis=1, keepdims=True)
         gradient[self.cuts[2] :] += ((by_belief - along) * (self.assigned / genes.sum(axis=1))[:, None]).ravel()
         return float(loss), gradient
+
+    def _through_combination(
+        self, by_combined: np.ndarray, combined: np.ndarray, products: np.ndarray, w: np.ndarray, beliefs: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Carry a gradient back through the equations in `evidence`, to the activation weights and the beliefs."""
+        P, R, Q = products[:-2], products[-2], products[-1]
+        # The combined beliefs are the masses P - R and R - Q over their total, which is 0 where no rule fires.
+        total = (P - R).sum(axis=0) + (R - Q)
+        by_mass = (by_combined - (by_combined * combined).sum(axis=0)) / np.where(total > 0, total, np.inf)
+        by_P, by_ignorance = by_mass[:-1], by_mass[-1]
+        by_product = np.vstack([by_P, by_ignorance - by_P.sum(axis=0), -by_ignorance])
+
+        # Each product has one factor 1 - w * against for each rule.
+        against = np.column_stack([self.assigned[:, None] - beliefs, self.assigned, np.ones(len(w))])
+        factors = np.maximum(1 - against[:, :, None] * w[:, None], 1e-300)
+        by_factor = by_product * products / factors
+        return -np.einsum("kn,kni->ki", against, by_factor), np.einsum("ki,kni->kn", w, by_factor[:, : len(P)])
 
     def _levels(self, vector: np.ndarray) -> list[np.ndarray]:
         shifts = np.split(vector[: self.cuts[0]], np.cumsum(self.counts)[:-1])

@@ -3,33 +3,23 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import (
-    BeforeValidator,
-    ConfigDict,
-    NonNegativeFloat,
-    PositiveFloat,
-    model_validator,
-)
 
-from riskmill.core.brb import inference
+from riskmill.core.brb import evidence, inference, spreadsheet
+from riskmill.core.brb.rules import ROUNDING, Rules
 from riskmill.core.data.encoder import Encoder, plain_numbers
 from riskmill.core.data.indicator import Indicator
-from riskmill.core.data.parts import require_length
 from riskmill.core.data.targets import Target
 from riskmill.core.errors import InputError, plain_interruptions
-from riskmill.core.methods import Predictor, Scores
+from riskmill.core.methods import Scores
 from riskmill.core.result import Sheet
-from riskmill.core.result.messages import listing
+from riskmill.core.result.messages import counted, joined, listing, say
 from riskmill.core.tables.cells import read_cells
 
-# Published tables round their beliefs, which then sum to 1.0001 or so.
-ROUNDING = 1e-3
 _BLOCK = 512
-_FromArray = BeforeValidator(lambda value: value.tolist() if isinstance(value, np.ndarray) else value)
 
 
 @dataclass(frozen=True)
@@ -50,7 +40,7 @@ class Inference:
         return (self.low + self.high) / 2
 
 
-class RuleBase(Predictor):
+class RuleBase(Rules):
     """Rules of the form IF indicators are at reference values THEN grades are believed to some degree.
 
     Attributes
@@ -79,47 +69,6 @@ class RuleBase(Predictor):
     [0.0, 2.0, 4.0]
     """
 
-    model_config = ConfigDict(extra="forbid")
-
-    references: Annotated[list[list[float]], _FromArray]
-    beliefs: Annotated[list[list[NonNegativeFloat]], _FromArray]
-    utilities: Annotated[list[float], _FromArray]
-    weights: Annotated[list[NonNegativeFloat], _FromArray] = []
-    connective: Literal["or", "and"] = "or"
-    attribute_weights: Annotated[list[PositiveFloat], _FromArray] = []
-    indicators: list[str] = []
-    grades: list[str] = []
-    terms: dict[str, dict[str, float]] = {}
-    reads_beliefs: ClassVar[bool] = True
-
-    @model_validator(mode="after")
-    def _complete(self) -> Self:
-        if not self.references or not self.references[0] or len(self.utilities) < 2:
-            raise ValueError("A rule base needs at least one rule, one indicator and two grades")
-        rules, width = len(self.references), len(self.references[0])
-        self.weights = self.weights or [1.0] * rules
-        self.attribute_weights = self.attribute_weights or [1.0] * width
-        self.indicators = self.indicators or [f"x{column}" for column in range(width)]
-        if len(self.beliefs) != rules or len(self.weights) != rules:
-            raise ValueError(f"Each of the {rules} rules needs one row of beliefs and one weight")
-        if len(self.indicators) != width or len(self.attribute_weights) != width:
-            raise ValueError(f"Each of the {width} indicators needs one name and one attribute weight")
-        if self.grades:
-            require_length(len(self.utilities), "of the 'utilities'", grades=self.grades)
-        for rule, (references, beliefs) in enumerate(zip(self.references, self.beliefs, strict=True), 1):
-            if len(references) != width or len(beliefs) != len(self.utilities):
-                raise ValueError(f"Rule {rule} needs {width} reference values and {len(self.utilities)} beliefs")
-            if (total := sum(beliefs)) > 1 + ROUNDING:
-                raise ValueError(f"The beliefs of rule {rule} sum to {total:g}. Lower them to 1 or less")
-            if total > 1 + 1e-12:
-                beliefs[:] = [belief / total for belief in beliefs]
-        return self
-
-    def check_against(self, encoder: Encoder, target: Target) -> None:
-        require_length(len(encoder.indicators), "indicator of the encoder", indicators=self.indicators)
-        if target.grades:  # Rules may name their grades although the target is a number.
-            target.require_grades(len(self.grades), "grades")
-
     @classmethod
     def from_table(
         cls, path: str | Path, terms: Mapping[str, Mapping[str, float]] | None = None, connective: str | None = None
@@ -129,22 +78,15 @@ class RuleBase(Predictor):
         `terms` gives, by indicator, the values of words that the file does not define. Without a
         `connective` here or in the file, a full grid of rules is read as AND and anything else as OR.
         """
-        from riskmill.core.brb import spreadsheet
-
-        return spreadsheet.from_cells(read_cells(Path(path).read_bytes(), "rules"), terms or {}, connective)
+        cells = read_cells(Path(path).read_bytes(), "rules")
+        return cls(**dict(spreadsheet.from_cells(cells, terms or {}, connective)))
 
     def to_table(self, path: str | Path) -> None:
         """Write the rules as a workbook if the name ends in .xlsx, else as CSV."""
-        from riskmill.core.brb import spreadsheet
         from riskmill.core.report.spreadsheets import sheet_csv, workbook
 
         sheet = spreadsheet.to_sheet(self)
         Path(path).write_bytes(workbook([sheet]) if Path(path).suffix.lower() == ".xlsx" else sheet_csv(sheet))
-
-    @property
-    def n_rules(self) -> int:
-        """The number of rules."""
-        return len(self.references)
 
     def predict(self, X: Any) -> np.ndarray:
         """Return each row's expected utility, with ignorance valued at the middle of the scale."""
@@ -167,7 +109,7 @@ class RuleBase(Predictor):
         X = self._readings(X)
         combined = np.empty((len(utilities) + 1, len(X)))
         for rows, activation, certainty in self._activate(X, confidence):
-            combined[:, rows] = inference.combine(activation, beliefs, certainty)
+            combined[:, rows] = evidence.normalise(evidence.products(activation, beliefs, certainty))
         # Not a matrix product: BLAS rounds a row differently depending on its place in the batch.
         known, ignorance = (
             sum(u * belief for u, belief in zip(utilities, combined, strict=False)),
@@ -193,7 +135,7 @@ class RuleBase(Predictor):
         found = self.infer(X)
         shared = found.beliefs + found.ignorance[:, None] / len(self.utilities) if self.grades else None
         references, numbers = np.array(self.references), plain_numbers(X)
-        flags = {"no rule fires": found.ignorance == 1}
+        flags = {say("no rule fires"): found.ignorance == 1}
         beyond = (numbers < references.min(axis=0)) | (numbers > references.max(axis=0))
         return Scores(
             found.prediction,
@@ -222,13 +164,14 @@ class RuleBase(Predictor):
         ]
 
     def tables(self, encoder: Encoder, target: Target) -> list[Sheet]:
-        from riskmill.core.brb import spreadsheet
-
         rows = [
             [k + 1, weight, self.sentence(k, encoder.indicators, target.name)] for k, weight in enumerate(self.weights)
         ]
         words = Sheet(
-            key="rules_in_words", title=f"The {self.n_rules} rules", columns=["rule", "weight", "says"], rows=rows
+            key="rules_in_words",
+            title=counted("The {count} rule", "The {count} rules", self.n_rules),
+            columns={"rule": say("rule"), "weight": say("weight"), "says": say("says")},
+            rows=rows,
         )
         return [words, spreadsheet.to_sheet(self, encoder.indicators)]
 
@@ -237,36 +180,39 @@ class RuleBase(Predictor):
         conditions = []
         for indicator, value in zip(indicators, self.references[rule], strict=True):
             term, words = self.term(indicator.label, value), indicator.words(value)
-            conditions.append(f"{indicator.label} is {f'{term} ({words})' if term else words}")
+            reading = say("{term} ({value})", term=term, value=words) if term else words
+            conditions.append(say("{indicator} is {reading}", indicator=indicator.label, reading=reading))
         beliefs = sorted(zip(self.beliefs[rule], self.grade_names(), strict=True), reverse=True)
-        shares = [*beliefs, (1 - sum(self.beliefs[rule]), "unknown")]
-        verdict = ", ".join(f"{grade} ({share:.0%})" for share, grade in shares if share >= 0.005)
-        return f"IF {f' {self.connective.upper()} '.join(conditions)} THEN {target} is {verdict}"
-
-    def term(self, indicator: str, value: float) -> str | None:
-        """Return the word for a reference value, if it has one."""
-        return next((term for term, own in self.terms.get(indicator, {}).items() if own == value), None)
-
-    def grade_names(self) -> list[str]:
-        """Name the grades, by their utilities if they have no words."""
-        short = [f"{utility:.4g}" for utility in self.utilities]
-        return self.grades or (short if len(set(short)) == len(short) else list(map(repr, self.utilities)))
+        shares = [*beliefs, (1 - sum(self.beliefs[rule]), say("unknown"))]
+        believed = [say("{grade} ({share:.0%})", grade=grade, share=share) for share, grade in shares if share >= 0.005]
+        return say(
+            "IF {conditions} THEN {target} is {beliefs}",
+            conditions=joined(conditions, say(" AND ") if self.connective == "and" else say(" OR ")),
+            target=target,
+            beliefs=joined(believed),
+        )
 
     def _readings(self, X: Any) -> np.ndarray:
         if isinstance(X, pd.DataFrame):
             if absent := [name for name in self.indicators if name not in X]:
-                raise InputError(f"The rules need the column {listing(absent)}. Add or rename it.")
+                raise InputError(say("The rules need the column {names}. Add or rename it.", names=listing(absent)))
             X = X[self.indicators]
         X = np.atleast_2d(np.asarray(X))
         if X.ndim != 2 or X.shape[1] != len(self.indicators):
-            raise InputError(f"Each row needs {len(self.indicators)} readings: {listing(self.indicators)}.")
+            raise InputError(
+                say(
+                    "Each row needs {count} readings: {names}.",
+                    count=len(self.indicators),
+                    names=listing(self.indicators),
+                )
+            )
         return X
 
     def _activate(self, X: np.ndarray, confidence: Any) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
         """Yield, for blocks of rows that fit the processor's cache, activation weights and certainty."""
         confidence = np.asarray(confidence, float)
         if not ((confidence >= 0) & (confidence <= 1)).all():
-            raise InputError("A confidence must lie between 0 and 1.")
+            raise InputError(say("A confidence must lie between 0 and 1."))
         columns = [np.unique(column, return_inverse=True) for column in np.array(self.references).T]
         starts = np.cumsum([0] + [len(levels) for levels, _ in columns])
         level_of = np.column_stack([start + own for start, (_, own) in zip(starts, columns, strict=False)])
@@ -311,8 +257,13 @@ class RuleBase(Predictor):
             shares[:] = np.nan
         if not (shares.min() >= 0 and shares.sum() <= 1 + ROUNDING):
             raise InputError(
-                f"An uncertain reading of '{name}' is a value with a confidence, or shares of at most 1 among its "
-                f"reference values, {listing(f'{level:.5g}' for level in levels)}. Correct {str(reading)[:80]}.",
+                say(
+                    "An uncertain reading of '{name}' is a value with a confidence, or shares of at most 1 among "
+                    "its reference values, {names}. Correct {reading}.",
+                    name=name,
+                    names=listing(f"{level:.5g}" for level in levels),
+                    reading=str(reading)[:80],
+                ),
                 "rows",
             )
         return shares / max(shares.sum(), 1)
@@ -322,5 +273,5 @@ def _by_indicator(X: np.ndarray) -> np.ndarray:
     """Return the readings as numbers (indicators, rows), NaN for an uncertain one."""
     numbers = np.require(plain_numbers(X).T, float, ["C", "W"])
     if np.isinf(numbers).any():
-        raise InputError(f"Row {np.isinf(numbers).any(axis=0).argmax()} has an infinite reading.")
+        raise InputError(say("Row {argmax} has an infinite reading.", argmax=np.isinf(numbers).any(axis=0).argmax()))
     return numbers

@@ -10,6 +10,7 @@ from riskmill.core.brb import spreadsheet
 from riskmill.core.brb.rule_base import RuleBase
 from riskmill.core.errors import unknown
 from riskmill.core.methods.typed import TypedByName, TypedList, TypedPairs
+from riskmill.core.result.messages import say
 from riskmill.core.tables.cells import CellsSetting, from_file
 from riskmill.core.tables.values import number_in
 
@@ -70,21 +71,25 @@ class Settings(BaseModel, extra="forbid", allow_inf_nan=False, title="BrbSetting
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.preset == "paper" and (self.rule_base or self.connective == "and" or self.effort != "default"):
-            raise ValueError("The paper's search has no effort, AND rules or given rules. Use the default preset")
+            raise ValueError(say("The paper's search has no effort, AND rules or given rules. Use the default preset"))
         changed = [name for name in _PAPER_ONLY if getattr(self, name) != Settings.model_fields[name].default]
         if changed and self.preset != "paper":
-            raise ValueError(f"'{changed[0]}' belongs to preset=paper. The default search is sized by 'effort'")
+            raise ValueError(
+                say("'{changed}' belongs to preset=paper. The default search is sized by 'effort'", changed=changed[0])
+            )
         if self.rule_base is None and (self.frozen or self.terms or not self.train):
-            raise ValueError("'frozen', 'terms' and train=false need a 'rule_base' to refer to")
+            raise ValueError(say("'frozen', 'terms' and train=false need a 'rule_base' to refer to"))
         if self.connective != "and" and self.n_rules != "auto" and np.max(self.n_rules) > MOST_OR_RULES:
-            raise ValueError(f"At most {MOST_OR_RULES} OR rules are searched. Lower 'n_rules'")
+            raise ValueError(
+                say("At most {most_or_rules} OR rules are searched. Lower 'n_rules'", most_or_rules=MOST_OR_RULES)
+            )
         return self
 
     @field_validator("effort", mode="before")
     @classmethod
     def _effort(cls, value: Any) -> Any:
         if str(value) not in ("quick", "default", "thorough") and not 0 < (number_in(str(value)) or 0) <= 3_600:
-            raise ValueError("Give quick, default, thorough, or a number of seconds up to 3600")
+            raise ValueError(say("Give quick, default, thorough, or a number of seconds up to 3600"))
         return value
 
     @field_validator("rule_base", mode="before")
@@ -100,7 +105,7 @@ class Settings(BaseModel, extra="forbid", allow_inf_nan=False, title="BrbSetting
     def _known_parts(cls, parts: list[str | int]) -> list[str | int]:
         for part in parts:
             if part not in PARTS and not str(part).isdecimal():
-                raise unknown("part", part, PARTS)
+                raise unknown(say("part"), part, PARTS)
         return [part if part in PARTS else int(part) for part in parts]
 
     @field_validator("n_rules", mode="before")
@@ -111,14 +116,19 @@ class Settings(BaseModel, extra="forbid", allow_inf_nan=False, title="BrbSetting
         parts = re.split(r"\s*(?:\.\.|[-,~])\s*", value) if isinstance(value, str) else np.ravel(value).tolist()
         counts = [int(part) for part in parts if str(part).isdecimal()]
         if not 1 <= len(counts) == len(parts) <= 2 or not 2 <= counts[0] <= counts[-1] <= MOST_AND_RULES:
-            raise ValueError(f"Give auto, a count from 2 to {MOST_AND_RULES}, or a rising range such as 3..8")
+            raise ValueError(
+                say(
+                    "Give auto, a count from 2 to {most_and_rules}, or a rising range such as 3..8",
+                    most_and_rules=MOST_AND_RULES,
+                )
+            )
         return counts[0] if len(counts) == 1 else tuple(counts)
 
     @field_validator("utilities")
     @classmethod
     def _rising(cls, utilities: list[float] | None) -> list[float] | None:
         if utilities and (np.diff(utilities) <= 0).any():
-            raise ValueError("Utilities must rise from the first grade to the last")
+            raise ValueError(say("Utilities must rise from the first grade to the last"))
         return utilities
 
     @field_validator("bounds")
@@ -126,7 +136,7 @@ class Settings(BaseModel, extra="forbid", allow_inf_nan=False, title="BrbSetting
     def _low_before_high(cls, bounds: dict[str, tuple[float, float]]) -> dict[str, tuple[float, float]]:
         for name, (low, high) in bounds.items():
             if low >= high:
-                raise ValueError(f"The lower bound of '{name}' must be below its upper bound")
+                raise ValueError(say("The lower bound of '{name}' must be below its upper bound", name=name))
         return bounds
 
     def rule_counts(self, rows: int, indicators: int) -> range:

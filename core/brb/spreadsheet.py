@@ -6,24 +6,21 @@ One row for each rule: its number, weight and connective, a column for each indi
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from pydantic import ValidationError
 
-from riskmill.core.brb.rule_base import RuleBase
+from riskmill.core.brb.rules import Rules
 from riskmill.core.data.indicator import Indicator
-from riskmill.core.data.training import Training
 from riskmill.core.errors import InputError, invalid
 from riskmill.core.result import Sheet
-from riskmill.core.result.messages import listing
+from riskmill.core.result.facts import input_key
+from riskmill.core.result.messages import say
 from riskmill.core.tables.cells import Cells
 from riskmill.core.tables.values import number_in, plain
 
-if TYPE_CHECKING:
-    from riskmill.core.brb.settings import Settings
-
-_FIELD = "params.rule_base"
+FIELD = "params.rule_base"
 _OWN = {"rule": "rule", "规则": "rule", "weight": "weight", "权重": "weight", "connective": "connective"}
 _BELIEF = re.compile(r"(?i)(?:belief in |置信度 ?|b(?=-?[\d.]+$))(.+)")
 _TERM = re.compile(r"(.+?) *= *(.+)")
@@ -36,7 +33,7 @@ _SCALES = {
 }
 
 
-def to_sheet(base: RuleBase, indicators: Sequence[Indicator] = ()) -> Sheet:
+def to_sheet(base: Rules, indicators: Sequence[Indicator] = ()) -> Sheet:
     """Write the rules at full precision. `indicators` supply the names of categories."""
     categories = {each.label: each.categories for each in indicators}
 
@@ -58,11 +55,25 @@ def to_sheet(base: RuleBase, indicators: Sequence[Indicator] = ()) -> Sheet:
     rows.append(["attribute weight", None, None, *base.attribute_weights, *[None] * len(grades)])
     return Sheet(
         key="rules",
-        title="The rules as a sheet to edit",
+        title=say("The rules as a sheet to edit"),
         detail=True,
-        columns=["rule", "weight", "connective", *base.indicators, *(f"belief in {grade}" for grade in grades)],
+        # Plain text in every language, since these are what `from_cells` reads.
+        keys=[
+            "rule",
+            "weight",
+            "connective",
+            *map(input_key, base.indicators),
+            *(f"belief_{n}" for n, _ in enumerate(grades, 1)),
+        ],
+        columns=[
+            "rule",
+            "weight",
+            "connective",
+            *map(str, base.indicators),
+            *(f"belief in {grade}" for grade in grades),
+        ],
         rows=rows,
-        note="Edit this sheet and give it to a job as its rule base, to assess with it or to train from it.",
+        note=say("Edit this sheet and give it to a job as its rule base, to assess with it or to train from it."),
     )
 
 
@@ -76,7 +87,7 @@ def from_cells(
     terms: Mapping[str, Mapping[str, float]],
     connective: str | None,
     categories: Mapping[str, list[str] | None] = {},
-) -> RuleBase:
+) -> Rules:
     """Read rules. A reference is a number, a term such as `low = -5`, or a term that is defined elsewhere."""
     table = _Table(cells)
     known = {name: dict(terms.get(name, {})) for name in table.indicators}
@@ -85,7 +96,15 @@ def from_cells(
             if not categories.get(name) and (match := _TERM.fullmatch(row[column] or "")):
                 value = _number(match[2], place, name)
                 if known[name].setdefault(match[1], value) != value:
-                    raise InputError(f"Rules, row {place}: '{match[1]}' of {name} has two values. Keep one.", _FIELD)
+                    raise InputError(
+                        say(
+                            "Rules, row {place}: '{match}' of {name} has two values. Keep one.",
+                            place=place,
+                            match=match[1],
+                            name=name,
+                        ),
+                        FIELD,
+                    )
 
     def reference(cell: str | None, place: int, name: str) -> float:
         codes = {category: float(code) for code, category in enumerate(categories.get(name) or ())} or known[name]
@@ -94,7 +113,8 @@ def from_cells(
             return codes[cell if cell in codes else word]
         if (match := _BETWEEN.fullmatch(cell or "")) and {match[2], match[3]} <= codes.keys():
             return codes[match[2]] + _number(match[1], place, name) * (codes[match[3]] - codes[match[2]])
-        return _number(cell, place, name, f"Give a number, or the term's value as in '{word or 'low'} = -5'.")
+        remedy = say("Give a number, or the term's value as in '{term} = -5'.", term=word or "low")
+        return _number(cell, place, name, remedy)
 
     def numbers(row: list[str | None], place: int, columns: Mapping[str, int], blank: float) -> list[float]:
         return [blank if row[i] is None else _number(row[i], place, name) for name, i in columns.items()]
@@ -105,7 +125,7 @@ def from_cells(
         else set()
     )
     if len(given) > 1 or not given <= {"and", "or"}:
-        raise InputError("The connective must be AND in every rule, or OR in every rule.", _FIELD)
+        raise InputError(say("The connective must be AND in every rule, or OR in every rule."), FIELD)
     references = [
         [reference(row[i], place, name) for name, i in table.indicators.items()] for place, row in table.rules
     ]
@@ -115,7 +135,7 @@ def from_cells(
     weight = {"weight": table.own["weight"]} if "weight" in table.own else {}
     scales = table.scales
     try:
-        return RuleBase(
+        return Rules(
             indicators=list(table.indicators),
             references=references,
             beliefs=[numbers(row, place, table.grades, 0) for place, row in table.rules],
@@ -129,35 +149,7 @@ def from_cells(
             terms={name: each for name, each in known.items() if each},
         )
     except ValidationError as error:
-        raise invalid(error, _FIELD) from None
-
-
-def for_training(settings: "Settings", training: Training) -> RuleBase:
-    """Read a job's rules, and line their indicators and grades up with the table's."""
-    assert settings.rule_base is not None
-    indicators = training.encoder.indicators
-    labels = [each.label for each in indicators]
-    connective = None if settings.connective == "auto" else settings.connective
-    base = from_cells(settings.rule_base, settings.terms, connective, {e.label: e.categories for e in indicators})
-    if labels == [f"x{column}" for column in range(len(base.indicators))] and set(labels) != set(base.indicators):
-        base.indicators, base.terms = labels, {}  # An array has no names to match.
-    if set(labels) != set(base.indicators):
-        raise InputError(
-            f"The rules speak of {listing(base.indicators)}, but the indicators are {listing(labels)}.", _FIELD
-        )
-    order = [base.indicators.index(label) for label in labels]
-    update = {
-        "indicators": labels,
-        "references": np.array(base.references)[:, order],
-        "attribute_weights": np.array(base.attribute_weights)[order],
-    }
-    if grades := training.grades:
-        if len(base.utilities) != len(grades) or (base.grades and base.grades != grades):
-            raise InputError(
-                f"The rules need one column of beliefs for each of {listing(grades)}, in that order.", _FIELD
-            )
-        update |= {"grades": grades, "utilities": settings.utilities or np.arange(1.0, len(grades) + 1)}
-    return RuleBase(**base.model_dump() | update)
+        raise invalid(error, FIELD) from None
 
 
 class _Table:
@@ -166,7 +158,7 @@ class _Table:
     def __init__(self, cells: Cells) -> None:
         top = next((n for n, row in enumerate(cells) if sum(bool(_BELIEF.fullmatch(c or "")) for c in row) > 1), None)
         if top is None:
-            raise InputError("The rules need a header with a column such as 'belief in 0' for each grade.", _FIELD)
+            raise InputError(say("The rules need a header with a column such as 'belief in 0' for each grade."), FIELD)
         self.own: dict[str, int] = {}
         self.grades: dict[str, int] = {}
         self.indicators: dict[str, int] = {}
@@ -186,7 +178,16 @@ class _Table:
         self.rules = [(place, row) for place, row in rows if plain(row[0] or "") not in _SCALES]
 
 
-def _number(cell: str | None, place: int, name: str, remedy: str = "Correct the cell.") -> float:
+def _number(cell: str | None, place: int, name: str, remedy: str = say("Correct the cell.")) -> float:
     if (value := number_in(cell)) is None:
-        raise InputError(f"Rules, row {place}, column '{name}': '{cell or ''}' is not a number. {remedy}", _FIELD)
+        raise InputError(
+            say(
+                "Rules, row {place}, column '{name}': '{cell}' is not a number. {remedy}",
+                place=place,
+                name=name,
+                cell=cell or "",
+                remedy=remedy,
+            ),
+            FIELD,
+        )
     return value

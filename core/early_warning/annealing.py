@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 from riskmill.core.early_warning import kmeans
 from riskmill.core.errors import InputError
 from riskmill.core.numerics.spectrum import principal_axes
+from riskmill.core.result.messages import say
 
 SAMPLE_ROWS, MIDDLE_ROWS = 4_000, 40_000
 
@@ -54,7 +55,10 @@ def cluster(X: np.ndarray, count: int, paper: bool, rng: np.random.Generator) ->
     order = rng.choice(len(X), min(len(X), MIDDLE_ROWS), replace=False)
     sample, origin = X[order[:SAMPLE_ROWS]], X[order].mean(axis=0)
     if len(np.unique(sample, axis=0)) < count and len(sample := np.unique(X, axis=0)) < count:
-        raise InputError(f"{count} clusters need as many distinct rows, but n_samples={len(sample)}.", "params.levels")
+        raise InputError(
+            say("{count} clusters need as many distinct rows, but n_samples={rows}.", count=count, rows=len(sample)),
+            "params.levels",
+        )
     centres, path = (_cool if paper else _grow)(sample - origin, count, rng)
     centres = centres + origin
     if not paper:

@@ -8,7 +8,7 @@ from riskmill.core.data.training import Training
 from riskmill.core.early_warning.levels import Levels
 from riskmill.core.early_warning.selection import classes_of
 from riskmill.core.result import Chart, Result, Series, Sheet
-from riskmill.core.result.messages import listing
+from riskmill.core.result.messages import joined, listing, say
 
 
 @dataclass(frozen=True)
@@ -31,45 +31,58 @@ def describe(training: Training, found: Found) -> Result:
     temperatures, distinct, distortions = found.path.T
     result = Result(
         summary=[
-            f"The rows fall into {len(centres)} warning levels on {listing((names[i] for i in sorted(used)), 6)}; "
-            f"{counts[-1]:,} of {len(level):,} are at the highest."
+            say(
+                "The rows fall into {levels} warning levels on {names}; {highest:,} of {rows:,} are at the highest.",
+                levels=len(centres),
+                names=listing((names[i] for i in sorted(used)), 6),
+                highest=counts[-1],
+                rows=len(level),
+            )
         ],
         metrics={"levels": len(centres), "n_indicators": len(used), "temperature": model.temperature},
         charts=[
             Chart(
                 key="profiles",
-                title="Each level's profile",
+                title=say("Each level's profile"),
                 x_label="",
-                y_label="Deviations towards risk",
+                y_label=say("Deviations towards risk"),
                 x_names=features.names[:30],
                 series=[
-                    Series(name=f"Level {n}", x=range(len(row)), y=row, style="curve")
+                    Series(name=say("Level {number}", number=n), x=range(len(row)), y=row, style="curve")
                     for n, row in enumerate(profile[:, :30], 1)
                 ],
             ),
             Chart(
                 key="annealing",
-                title="The annealing path",
-                x_label="Temperature",
-                y_label="Expected distortion a row",
+                title=say("The annealing path"),
+                x_label=say("Temperature"),
+                y_label=say("Expected distortion a row"),
                 logarithmic=bool(distortions.min() > 0),
-                series=[Series(name="Stages", x=temperatures, y=distortions)],
+                series=[Series(name=say("Stages"), x=temperatures, y=distortions)],
             ),
         ],
         tables=[
             Sheet(
                 key="levels",
-                title="The centre of each level, the safest first",
-                columns=["level", "rows", *features.names],
+                title=say("The centre of each level, the safest first"),
+                columns={
+                    "level": say("level"),
+                    "rows": say("rows"),
+                    **{f"feature_{n}": name for n, name in enumerate(features.names, 1)},
+                },
                 rows=[
                     [n + 1, counts[n], *centre] for n, centre in enumerate(centres * features.scales + features.means)
                 ],
-                note=f"Memberships are taken at temperature {model.temperature:.3g}.",
+                note=say("Memberships are taken at temperature {temperature:.3g}.", temperature=model.temperature),
             ),
             Sheet(
                 key="annealing",
-                title="The annealing path",
-                columns=["temperature", "distinct centres", "expected distortion"],
+                title=say("The annealing path"),
+                columns={
+                    "temperature": say("temperature"),
+                    "centres": say("distinct centres"),
+                    "distortion": say("expected distortion"),
+                },
                 rows=found.path.tolist(),
                 detail=True,
             ),
@@ -78,45 +91,66 @@ def describe(training: Training, found: Found) -> Result:
     )
     if len(found.silhouettes) > 1:
         rows = [list(pair) for pair in found.silhouettes.items()]
-        result.tables.append(Sheet(key="counts", title="How many levels", columns=["levels", "silhouette"], rows=rows))
+        columns = {"levels": say("levels"), "silhouette": say("silhouette")}
+        result.tables.append(Sheet(key="counts", title=say("How many levels"), columns=columns, rows=rows))
     if mixed := [
         name for name, falls in zip(features.names, (np.diff(profile, axis=0) < -0.1).any(axis=0), strict=True) if falls
     ]:
-        result.notices.append(f"A higher level is not riskier than the one below on {listing(mixed, 6)}.")
+        result.notices.append(
+            say("A higher level is not riskier than the one below on {names}.", names=listing(mixed, 6))
+        )
     if found.scores is not None:
         result.charts.insert(
-            0, Chart.bars("scores", "Discriminant entropy of each indicator", "Score", names, found.scores)
+            0, Chart.bars("scores", say("Discriminant entropy of each indicator"), say("Score"), names, found.scores)
         )
         chosen = [
-            [name, score, "yes" * (i in used)] for i, (name, score) in enumerate(zip(names, found.scores, strict=True))
+            [name, score, say("yes") if i in used else ""]
+            for i, (name, score) in enumerate(zip(names, found.scores, strict=True))
         ]
         result.tables.append(
-            Sheet(key="scores", title="Indicators' scores", columns=["indicator", "score", "used"], rows=chosen)
+            Sheet(
+                key="scores",
+                title=say("Indicators' scores"),
+                columns={"indicator": say("indicator"), "score": say("score"), "used": say("used")},
+                rows=chosen,
+            )
         )
         _add_agreement(result, training, level, len(centres))
     return result
 
 
+def _adjusted_rand_index(table: np.ndarray) -> float:
+    """Compare the pairs of rows that share both class and level with what chance gives (Hubert and Arabie 1985)."""
+
+    def pairs(counts: np.ndarray) -> float:
+        return (counts * (counts - 1.0)).sum()
+
+    in_class, in_level = pairs(table.sum(axis=1)), pairs(table.sum(axis=0))
+    by_chance = in_class * in_level / pairs(table.sum())
+    return (pairs(table) - by_chance) / ((in_class + in_level) / 2 - by_chance or 1)
+
+
 def _add_agreement(result: Result, training: Training, level: np.ndarray, levels: int) -> None:
-    classes = classes_of(training.y)
+    target, classes = training.target, classes_of(training.y)
+    assert target
     table = np.bincount(classes * levels + level, minlength=(classes.max() + 1) * levels).reshape(-1, levels)
-    both, by_class, by_level, everyone = (
-        (n * (n - 1.0)).sum() for n in (table, table.sum(1), table.sum(0), table.sum())
-    )
-    chance = by_class * by_level / everyone
-    result.metrics["adjusted_rand_index"] = (both - chance) / ((by_class + by_level) / 2 - chance or 1)
+    index = result.metrics["adjusted_rand_index"] = _adjusted_rand_index(table)
 
     def name(values: np.ndarray) -> str:
         if training.grades and values.min() == values.max():
             return training.grades[int(values[0]) - 1]
-        return " to ".join(dict.fromkeys(f"{end:.5g}" for end in (values.min(), values.max())))
+        ends = target.on_scale(np.array([values.min(), values.max()]))
+        return joined(dict.fromkeys(f"{end:.5g}" for end in ends), say(" to "))
 
     result.tables.append(
         Sheet(
             key="agreement",
-            title=f"Levels against {training.target_name}, on the training rows",
-            columns=[training.target_name, *(f"level {number}" for number in range(1, levels + 1))],
+            title=say("Levels against {target_name}, on the training rows", target_name=training.target_name),
+            columns={
+                "actual": training.target_name,
+                **{f"level_{n}": say("level {number}", number=n) for n in range(1, levels + 1)},
+            },
             rows=[[name(training.y[classes == each]), *row] for each, row in enumerate(table.tolist())],
-            note=f"Adjusted Rand index {result.metrics['adjusted_rand_index']:.3f}: 1 is full agreement, 0 is chance.",
+            note=say("Adjusted Rand index {index:.3f}: 1 is full agreement, 0 is chance.", index=index),
         )
     )

@@ -10,11 +10,12 @@ from riskmill.core import plans
 from riskmill.core.early_warning import annealing, kmeans, selection
 from riskmill.core.errors import InputError, plain_interruptions, unknown
 from riskmill.core.jobs.estimator import Selector, seed_from
+from riskmill.core.result.messages import say
 
 
 def _is_paper(preset: str) -> bool:
     if preset not in ("default", "paper"):
-        raise unknown("preset", preset, ("default", "paper"))
+        raise unknown(say("preset"), preset, ("default", "paper"))
     return preset == "paper"
 
 
@@ -39,7 +40,7 @@ class DiscriminantEntropySelector(Selector):
 
     def fit(self, X: Any, y: Any) -> Self:
         if self.k is not None and self.k < 1:
-            raise InputError(f"k must be at least 1, not {self.k}.")
+            raise InputError(say("k must be at least 1, not {k}.", k=self.k))
         X, y = validate_data(self, X, y, dtype=float, ensure_all_finite="allow-nan")
         filled = np.where(np.isnan(X), np.ma.median(np.ma.masked_invalid(X), axis=0).filled(0), X)
         self.scores_ = selection.score_indicators(filled, y, _is_paper(self.preset))
@@ -75,7 +76,7 @@ class MaxEntropyClustering(ClusterMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         if self.n_clusters < 1 or (self.temperature is not None and self.temperature <= 0):
-            raise InputError("n_clusters and temperature must be above 0.")
+            raise InputError(say("n_clusters and temperature must be above 0."))
         X = validate_data(self, X, dtype=float, order="F")
         with plans.one_blas_thread(), plain_interruptions():
             found = annealing.cluster(

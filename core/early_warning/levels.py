@@ -11,6 +11,7 @@ from riskmill.core.data.targets import Target
 from riskmill.core.early_warning.annealing import memberships, squared_distances
 from riskmill.core.methods import Scores
 from riskmill.core.methods.additive import Additive
+from riskmill.core.result.messages import say
 
 _Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -47,7 +48,9 @@ class Levels(Additive):
     def score(self, X: np.ndarray) -> Scores:
         distances = squared_distances(self.features.transform(X), self.array("centres"))
         level, member = distances.argmin(axis=0), memberships(distances, self.temperature)
-        columns = {"level": level + 1} | {f"membership {number}": each for number, each in enumerate(member, 1)}
+        columns: dict[str, np.ndarray] = {"level": level + 1} | {
+            say("membership {number}", number=number): each for number, each in enumerate(member, 1)
+        }
         risk = self._risk(member)
         if not self.means:
             return Scores(level + 1.0, grade=level, score=risk, columns=columns)

@@ -18,6 +18,7 @@ from riskmill.core.errors import InputError
 from riskmill.core.evaluation.folds import row_hashes
 from riskmill.core.methods import Example, Fit, Method
 from riskmill.core.plans import Plan, Round, seeded
+from riskmill.core.result.messages import say
 
 MOST_SELECTION_ROWS, MOST_SILHOUETTE_ROWS = 100_000, 1_500
 
@@ -51,9 +52,11 @@ def _counts(training: Training, settings: Settings) -> list[int]:
 def check(training: Training, settings: Settings) -> None:
     training.require_directions()
     if settings.k and not training.target:
-        raise InputError("Choosing indicators needs a target. Give one, or leave k out.", "params.k")
+        raise InputError(say("Choosing indicators needs a target. Give one, or leave k out."), "params.k")
     if (count := _counts(training, settings)[0]) > len(np.unique(row_hashes(training.frame[:100_000]))):
-        raise InputError(f"{count} levels need at least as many distinct rows. Ask for fewer.", "params.levels")
+        raise InputError(
+            say("{count} levels need at least as many distinct rows. Ask for fewer.", count=count), "params.levels"
+        )
 
 
 def seconds(training: Training, settings: Settings) -> float:
@@ -85,9 +88,13 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
     def attempt(count: int) -> dict[str, Any]:
         rng = seeded(seed, 1, count)
         found = annealing.cluster(Z, count, paper, rng)
+        if len(counts) == 1:
+            return {**found, "silhouette": 0.0}
         return {**found, "silhouette": _silhouette(Z[rng.permutation(len(Z))[:MOST_SILHOUETTE_ROWS]], found["centres"])}
 
-    attempts = dict(zip(counts, (yield Round([partial(attempt, count) for count in counts], "Annealing")), strict=True))
+    attempts = dict(
+        zip(counts, (yield Round([partial(attempt, count) for count in counts], say("Annealing"))), strict=True)
+    )
     best = max(attempts.values(), key=lambda each: each["silhouette"])
     signs = risk_signs(indicators, some_X, some_y)[features.sources] * [code is None for code in features.categories]
     temperature = annealing.soft_temperature(best["distortion"], *Z.shape)
@@ -100,14 +107,11 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
 
 
 def _silhouette(Z: np.ndarray, centres: np.ndarray) -> float:
-    """Return the mean, over rows, of how much nearer they are to their own cluster than to the next."""
-    _, labels, sizes = np.unique(cdist(Z, centres).argmin(axis=1), return_inverse=True, return_counts=True)
-    if len(sizes) < 2:
-        return 0.0
-    own = np.eye(len(sizes), dtype=bool)[labels]
-    means = cdist(Z, Z) @ own / np.maximum(sizes - own, 1)
-    inside, outside = means[own], np.where(own, np.inf, means).min(axis=1)
-    return float(np.mean((sizes[labels] > 1) * (outside - inside) / np.maximum(inside, outside)))
+    """Return how much nearer the rows are to their own cluster than to the next; 0 if that has no meaning."""
+    from sklearn.metrics import silhouette_score
+
+    labels = cdist(Z, centres).argmin(axis=1)
+    return float(silhouette_score(Z, labels)) if 2 <= len(np.unique(labels)) < len(Z) else 0.0
 
 
 def _ordered(training: Training, model: Levels, signs: np.ndarray, X: np.ndarray, y: np.ndarray) -> Levels:
@@ -128,12 +132,16 @@ def _ordered(training: Training, model: Levels, signs: np.ndarray, X: np.ndarray
 
 METHOD = Method(
     name="early-warning",
-    title="Entropy early warning",
-    task="Set warning levels",
-    about="Groups the rows into ordered warning levels by maximum-entropy clustering. With a target it first "
-    "chooses the indicators that tell its classes apart.",
-    source="A published early-warning model for construction quality, by discriminant entropy and maximum-entropy "
-    "clustering; annealing after Rose 1998.",
+    title=say("Entropy early warning"),
+    task=say("Set warning levels"),
+    about=say(
+        "Groups the rows into ordered warning levels by maximum-entropy clustering. With a target it first chooses "
+        "the indicators that tell its classes apart."
+    ),
+    source=say(
+        "A published early-warning model for construction quality, by discriminant entropy and maximum-entropy "
+        "clustering; annealing after Rose 1998."
+    ),
     settings=Settings,
     predictor=Levels,
     check=check,

@@ -10,12 +10,14 @@ from riskmill.core.pca_ann.components import MOST_COMPONENTS
 from riskmill.core.pca_ann.describe import describe
 from riskmill.core.pca_ann.settings import Settings
 from riskmill.core.plans import Plan
+from riskmill.core.result.messages import say
 
 
 def check(training: Training, settings: Settings) -> None:
     if settings.log_target and training.y.min() <= 0:
         raise InputError(
-            f"'{training.target_name}' is not always positive, so it has no logarithm.", "params.log_target"
+            say("'{target_name}' is not always positive, so it has no logarithm.", target_name=training.target_name),
+            "params.log_target",
         )
 
 
@@ -37,11 +39,13 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
 
 METHOD = Method(
     name="pca-ann",
-    title="PCA and neural network",
-    task="Predict a cost or mark-up",
-    about="Condenses many related indicators into principal components, and fits a small neural network to them.",
-    source="A published model of bid mark-up by principal components and a back-propagation network; "
-    "the penalty after MacKay 1992.",
+    title=say("PCA and neural network"),
+    task=say("Predict a cost or mark-up"),
+    about=say("Condenses many related indicators into principal components, and fits a small neural network to them."),
+    source=say(
+        "A published model of bid mark-up by principal components and a back-propagation network; the penalty "
+        "after MacKay 1992."
+    ),
     settings=Settings,
     predictor=search.Ensemble,
     check=check,

@@ -20,6 +20,7 @@ from riskmill.core.pca_ann import network
 from riskmill.core.pca_ann.components import Components
 from riskmill.core.pca_ann.settings import Settings
 from riskmill.core.plans import Plan, Round, seeded
+from riskmill.core.result.messages import say
 
 SEARCH_ROWS, FINAL_ROWS, FOLDS, SEEDS = 3_000, 20_000, 3, 3
 PAPER_GOAL, PAPER_EPOCHS = 0.1, 10_000
@@ -125,7 +126,7 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Trained]:
         return [error, overall_accuracy(np.exp(predicted) if logarithmic else predicted, used.y[some])]
 
     options = candidates(settings, components)
-    outputs = yield Round([partial(validate, each) for each in options], "Comparing networks", end=0.7)
+    outputs = yield Round([partial(validate, each) for each in options], say("Comparing networks"), end=0.7)
     tried = {each: (error, accuracy) for each, (error, accuracy) in zip(options, outputs, strict=True)}
     chosen = min(
         tried, key=lambda each: -(tried[each][1] or 0) if paper and tried[each][1] is not None else tried[each][0]
@@ -133,7 +134,7 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Trained]:
     projection = components.projection(chosen.variance)
     scores = (Z - components.means) @ projection
     units = [partial(train, scores, y, chosen, 60, 3, number) for number in range(1 if paper else SEEDS)]
-    networks = yield Round(units, "Training", start=0.7)
+    networks = yield Round(units, say("Training"), start=0.7)
 
     layer = np.hstack([each["hidden"] for each in networks])
     hidden = projection @ layer[:-1]

@@ -10,6 +10,7 @@ from riskmill.core.errors import InputError
 from riskmill.core.numerics.magnitudes import deviation
 from riskmill.core.numerics.spectrum import principal_axes
 from riskmill.core.projection_pursuit import steps
+from riskmill.core.result.messages import say
 
 Shape = Literal["quadratic", "sine"]
 
@@ -64,7 +65,7 @@ def along_target(B: np.ndarray, y: np.ndarray) -> np.ndarray:
     weights = np.maximum((y - y.mean()) @ B, 0)
     if not weights.any():
         raise InputError(
-            "No indicator rises with the target in its stated direction. Check the directions.", "directions"
+            say("No indicator rises with the target in its stated direction. Check the directions."), "directions"
         )
     return weights / np.linalg.norm(weights)
 

@@ -7,7 +7,7 @@ from riskmill.core.data.training import Training
 from riskmill.core.projection_pursuit import curve
 from riskmill.core.projection_pursuit.projector import Projector
 from riskmill.core.result import Chart, Result, Series, Sheet
-from riskmill.core.result.messages import listing
+from riskmill.core.result.messages import listing, say
 
 MOST_POINTS = 1_000
 
@@ -23,30 +23,45 @@ def describe(training: Training, model: Projector, index: str, X: np.ndarray, y:
         slice(MOST_POINTS),
     )
     result = Result(
-        summary=[f"Risk rests most on {listing(names[i] for i in order[:3] if weights[i] > 0)} ({index} index)."],
+        summary=[
+            say(
+                "Risk rests most on {names} ({index} index).",
+                names=listing(names[i] for i in order[:3] if weights[i] > 0),
+                index=index,
+            )
+        ],
         metrics={"a": model.a, "b": model.b, "largest_weight_share": weights.max() ** 2},
         charts=[
-            Chart.bars("weights", "Weights", "Weight", names, weights),
+            Chart.bars("weights", say("Weights"), say("Weight"), names, weights),
             Chart(
                 key="curve",
-                title="The risk curve, with the rows",
-                x_label="Projection",
+                title=say("The risk curve, with the rows"),
+                x_label=say("Projection"),
                 y_label=training.target_name,
                 series=[
                     Series(
-                        name="Rows", x=x[shown], y=(y if training.target else model.risk_at(x))[shown], style="points"
+                        name=say("Rows"),
+                        x=x[shown],
+                        y=_on_scale(training, y if training.target else model.risk_at(x))[shown],
+                        style="points",
                     ),
-                    Series(name="Curve", x=sweep, y=model.risk_at(sweep), style="curve"),
+                    Series(name=say("Curve"), x=sweep, y=_on_scale(training, model.risk_at(sweep)), style="curve"),
                 ],
             ),
         ],
     )
     table = Sheet(
         key="weights",
-        title="Weights",
-        columns=["indicator", "weight", "squared weight", "riskiest when", "scaled as"],
+        title=say("Weights"),
+        columns={
+            "indicator": say("indicator"),
+            "weight": say("weight"),
+            "squared_weight": say("squared weight"),
+            "direction": say("riskiest when"),
+            "scale": say("scaled as"),
+        },
         rows=[
-            [name, weight, weight**2, "higher" if risky > safe else "lower", "log(1 + v)" if logged else "v"]
+            [name, weight, weight**2, say("higher") if risky > safe else say("lower"), "log(1 + v)" if logged else "v"]
             for name, weight, safe, risky, logged in zip(
                 names, weights, scaling.safe, scaling.risky, scaling.logged, strict=True
             )
@@ -58,13 +73,25 @@ def describe(training: Training, model: Projector, index: str, X: np.ndarray, y:
     else:
         agreement = pd.DataFrame({"own": x, "equal": equal}).corr("spearman").iloc[0, 1]
         result.metrics["agreement_with_equal_weights"] = np.nan_to_num(agreement)
-        result.summary.append(f"Equal weights would order the rows with a rank correlation of {agreement:.2f} to this.")
-        result.notices.append("Without a target, risk is a score relative to this table, not a probability.")
+        result.summary.append(
+            say(
+                "Equal weights would order the rows with a rank correlation of {agreement:.2f} to this.",
+                agreement=agreement,
+            )
+        )
+        result.notices.append(say("Without a target, risk is a score relative to this table, not a probability."))
     if weights.max() ** 2 > 0.9 and len(weights) > 1:
-        result.notices.append(f"Nearly all the weight is on '{names[order[0]]}'. Compare with index=equal.")
+        heaviest = names[order[0]]
+        result.notices.append(
+            say("Nearly all the weight is on '{heaviest}'. Compare with index=equal.", heaviest=heaviest)
+        )
     if flat := [name for name, safe, risky in zip(names, scaling.safe, scaling.risky, strict=True) if safe == risky]:
-        result.notices.append(f"Left out as constant: {listing(flat)}.")
+        result.notices.append(say("Left out as constant: {names}.", names=listing(flat)))
     return result
+
+
+def _on_scale(training: Training, risk: np.ndarray) -> np.ndarray:
+    return training.target.on_scale(risk) if training.target else risk
 
 
 def _rivals(
@@ -75,21 +102,26 @@ def _rivals(
     scaled = (y - model.floor) / span
     a, b = curve.fit_ends(equal, scaled, model.shape)
     signed, (c1, c2), logistic = curve.classic_logistic(training.encoder.fill(X), scaled)
-    weights.columns.append("weight in the logistic model")
+    weights.keys.append("logistic_weight")
+    weights.columns.append(say("weight in the logistic model"))
     for row, weight in zip(weights.rows, signed.tolist(), strict=True):
         row.append(weight)
+
+    def error(fitted: np.ndarray) -> float:
+        return np.abs(_on_scale(training, model.floor + span * fitted) - _on_scale(training, y)).mean()
+
     fits = {
-        "S-shaped curve": ((model.risk_at(x) - model.floor) / span, f"a = {model.a:.4g}, b = {model.b:.4g}"),
-        "S-shaped curve, equal weights": (
+        say("S-shaped curve"): ((model.risk_at(x) - model.floor) / span, f"a = {model.a:.4g}, b = {model.b:.4g}"),
+        say("S-shaped curve, equal weights"): (
             curve.s_curve((equal - a) / (b - a), model.shape),
             f"a = {a:.4g}, b = {b:.4g}",
         ),
-        "Classic logistic": (logistic, f"c1 = {c1:.4g}, c2 = {c2:.4g}"),
+        say("Classic logistic"): (logistic, f"c1 = {c1:.4g}, c2 = {c2:.4g}"),
     }
     return Sheet(
         key="models",
-        title="Beside equal weights and the classic logistic model",
-        columns=["model", "parameters", "training MAE"],
-        rows=[[name, words, span * np.abs(fitted - scaled).mean()] for name, (fitted, words) in fits.items()],
-        note="These errors are on the training rows, which flatters every model.",
+        title=say("Beside equal weights and the classic logistic model"),
+        columns={"model": say("model"), "parameters": say("parameters"), "train_mae": say("training MAE")},
+        rows=[[name, words, error(fitted)] for name, (fitted, words) in fits.items()],
+        note=say("These errors are on the training rows, which flatters every model."),
     )

@@ -13,6 +13,7 @@ from riskmill.core.projection_pursuit import curve, examples, indices
 from riskmill.core.projection_pursuit.describe import describe
 from riskmill.core.projection_pursuit.projector import Projector, Scaling
 from riskmill.core.projection_pursuit.settings import Settings
+from riskmill.core.result.messages import say
 
 MOST_ROWS = 50_000
 """Weights are found on at most this many rows, drawn at random."""
@@ -21,11 +22,12 @@ MOST_ROWS = 50_000
 def check(training: Training, settings: Settings) -> None:
     if not training.target and settings.index in ("joint", "std_corr"):
         raise InputError(
-            f"The {settings.index} index needs a target. Give one, or choose another index.", "params.index"
+            say("The {index} index needs a target. Give one, or choose another index.", index=settings.index),
+            "params.index",
         )
     training.require_directions()
     if len(training.y) < 2 or not any(each.low < each.high for each in training.encoder.indicators):
-        raise InputError("The rows do not differ, so they cannot be ranked. Add rows or indicators.", "indicators")
+        raise InputError(say("The rows do not differ, so they cannot be ranked. Add rows or indicators."), "indicators")
 
 
 def seconds(training: Training, settings: Settings) -> float:
@@ -79,7 +81,7 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
         relative = (x.min(), x.max()) if settings.preset == "paper" and np.ptp(x) else (0, weights.sum())
         return [weights, np.array(curve.fit_ends(x, scaled, settings.shape) if training.target else relative)]
 
-    ((weights, (a, b)),) = yield Round([search], "Searching for the weights")
+    ((weights, (a, b)),) = yield Round([search], say("Searching for the weights"))
     target = training.target or Grades(name="risk", grades=numerals(settings.n_grades))
     model = Projector(
         indicators=[each.label for each in training.encoder.indicators],
@@ -97,12 +99,16 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
 
 METHOD = Method(
     name="projection-pursuit",
-    title="Projection pursuit",
-    task="Rank risk without labels",
-    about="Finds one weight for each indicator and maps their sum to a risk along an S-shaped curve. "
-    "It needs only directions, and uses a target if there is one.",
-    source="A published projection pursuit model with maximum entropy and an S-shaped risk function; "
-    "its formulas are our reconstruction.",
+    title=say("Projection pursuit"),
+    task=say("Rank risk without labels"),
+    about=say(
+        "Finds one weight for each indicator and maps their sum to a risk along an S-shaped curve. It needs only "
+        "directions, and uses a target if there is one."
+    ),
+    source=say(
+        "A published projection pursuit model with maximum entropy and an S-shaped risk function; its formulas are "
+        "our reconstruction."
+    ),
     settings=Settings,
     predictor=Projector,
     check=check,

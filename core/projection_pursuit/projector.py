@@ -13,6 +13,7 @@ from riskmill.core.data.trends import risk_signs
 from riskmill.core.methods import Predictor, Scores, nearest_grade
 from riskmill.core.numerics.magnitudes import near_one
 from riskmill.core.projection_pursuit.curve import Shape, s_curve
+from riskmill.core.result.messages import say
 
 MOST_CONTRIBUTIONS, SKEWED = 30, 2.0
 
@@ -92,9 +93,12 @@ class Projector(Predictor):
         parts *= self.weights
         x = parts.cumsum(axis=1)[:, -1].copy()  # Unlike sum, it adds in one order whatever the batch.
         risk = self.risk_at(x)
-        columns = {"projection": x}
+        columns: dict[str, np.ndarray] = {say("projection"): x}
         if len(self.indicators) <= MOST_CONTRIBUTIONS:
-            columns |= {f"contribution of {name}": part for name, part in zip(self.indicators, parts.T, strict=True)}
+            columns |= {
+                say("contribution of {name}", name=name): part
+                for name, part in zip(self.indicators, parts.T, strict=True)
+            }
         on_grades = risk * self.grades + 0.5 if self.top == 1 else risk
         return Scores(risk, grade=nearest_grade(on_grades, self.grades) if self.grades else None, columns=columns)
 

@@ -18,6 +18,7 @@ from riskmill.core.data.directions import Direction
 from riskmill.core.errors import InputError, parse
 from riskmill.core.jobs import JobSpec
 from riskmill.core.methods import Method
+from riskmill.core.result.messages import say
 from riskmill.core.tables import Column, Reading, Table, words
 from riskmill.core.tables.values import plain
 
@@ -74,7 +75,7 @@ def with_files(values: Values, files: Mapping[str, FileStorage], method: Method[
             try:
                 values[f"params.{setting.name}"] = _pasted(setting.read(content_of(file)))
             except InputError as error:
-                raise InputError(str(error), f"params.{setting.name}") from None
+                raise InputError(error.message, f"params.{setting.name}") from None
     return values
 
 
@@ -103,7 +104,12 @@ def to_spec(values: Values, table: Table, method: Method[Any]) -> JobSpec:
     """Read the form. A field that is blank, or left at its default, is left out."""
     targets, indicators = list(with_role(values, table, "target").values()), with_role(values, table, "indicator")
     if len(targets) > 1:
-        raise InputError(f"A job has one target. Give '{targets[0]}' or '{targets[1]}' another role.", "target")
+        raise InputError(
+            say(
+                "A job has one target. Give '{first}' or '{second}' another role.", first=targets[0], second=targets[1]
+            ),
+            "target",
+        )
     validation = {
         name: values[f"validation.{name}"] for name in ("folds", "group", "ordered") if values.get(f"validation.{name}")
     }
@@ -112,7 +118,9 @@ def to_spec(values: Values, table: Table, method: Method[Any]) -> JobSpec:
     for position, name in indicators.items():
         word, band = values.get(f"direction.{position}", "auto"), values.get(f"band.{position}", "").strip()
         if word in ("near", "away") and not band:
-            raise InputError(f"Give the value or band, such as 7 or 6.5..8.5, for '{name}'.", "directions")
+            raise InputError(
+                say("Give the value or band, such as 7 or 6.5..8.5, for '{name}'.", name=name), "directions"
+            )
         if word != "auto" and method.takes_directions:
             directions[name] = f"{word} {band}" if word in ("near", "away") else word
     params = {setting.name: _param(setting, values, indicators) for setting in describe(method.settings)}
@@ -139,7 +147,7 @@ def _param(setting: Setting, values: Values, indicators: dict[int, str]) -> Any:
             column: values[f"{name}.{n}"] for n, column in indicators.items() if values.get(f"{name}.{n}", "").strip()
         }
         if each and text and not setting.schema.get("x-common"):
-            raise InputError(f"Choose either {text} or a number for each indicator.", name)
+            raise InputError(say("Choose either {text} or a number for each indicator.", text=text), name)
         return ({"*": text} if text else {}) | each if each else text
     if setting.input == "pairwise" and not text:
         upper = {(a, b): values.get(f"{name}.{a}.{b}", "").strip() for a in indicators for b in indicators if a < b}

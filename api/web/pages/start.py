@@ -17,6 +17,7 @@ from riskmill.core.evaluation.folds import Validation
 from riskmill.core.jobs import Job, JobSpec
 from riskmill.core.methods import Method
 from riskmill.core.plans import seeded
+from riskmill.core.result.messages import say
 from riskmill.core.tables import Reading, Table
 
 _READING = [field for field in describe(Reading) if field.name not in ("roles", "grades")]
@@ -53,7 +54,7 @@ def upload() -> ResponseReturnValue:
         try:
             file, cells = request.files.get("file"), request.form.get("cells", "")
             if not file and not cells.strip():
-                raise InputError("Choose a file, or paste some cells.", "file")
+                raise InputError(say("Choose a file, or paste some cells."), "file")
             reading = _corrections()
             if file:
                 dataset_id, _ = service().upload(file.filename or "", content_of(file, reading), reading)

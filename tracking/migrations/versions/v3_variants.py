@@ -6,6 +6,8 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
+from riskmill.core.result.messages import say
+
 revision = "3"
 down_revision = "2"
 
@@ -79,7 +81,7 @@ def _result_of(point: Json, default: Json) -> Json:
     metrics = {"n_rules": size, "train_mse": point["mse"], "cv_rmse": point.get("cv_rmse")}
     summary = [f"{size} rules predict {target} with an error (mse) of {point['mse']:.4g} on the training rows."]
     if "cv_rmse" in point:
-        summary.append(f"Their error on unseen rows is an RMSE of {point['cv_rmse']:.3g}.")
+        summary.append(say("Their error on unseen rows is an RMSE of {point:.3g}.", point=point["cv_rmse"]))
     return default | {
         "variant": _id(size),
         "verdict": None,

@@ -12,6 +12,7 @@ from riskmill.core.brb.settings import Settings
 from riskmill.core.brb.space import Space
 from riskmill.core.data.training import Training
 from riskmill.core.plans import Plan, Round, seeded
+from riskmill.core.result.messages import say
 
 SEARCH_ROWS, FINAL_ROWS = 2_500, 50_000
 UNIT_SECONDS = 1.2
@@ -74,13 +75,15 @@ def search(training: Training, settings: Settings, seed: int) -> Plan[Found]:
     found, states = Found(trends=trends), dict[int, Any]()
     for epoch in range(epochs):
         units = [partial(advance, size, team, epoch, states) for size in counts for team in range(teams)]
-        stage = f"Evolving, epoch {epoch + 1} of {epochs}"
+        stage = say("Evolving, epoch {epoch} of {epochs}", epoch=epoch + 1, epochs=epochs)
         outputs = yield Round(units, stage, 0.97 * epoch / epochs, 0.97 * (epoch + 1) / epochs, found.preview())
         states = {size: merged(outputs[index * teams : (index + 1) * teams]) for index, size in enumerate(counts)}
         found.history[epoch + 1] = {
             size: kernel.error(states[size]["elite"][0], problem.plain_rows, problem.weight_span) * space.error_scale
             for size in counts
         }
-    best = yield Round([partial(finish, size, states[size]) for size in counts], "Polishing", 0.97, 1, found.preview())
+    best = yield Round(
+        [partial(finish, size, states[size]) for size in counts], say("Polishing"), 0.97, 1, found.preview()
+    )
     found.bases = {size: space.rule_base(genes, problem.weight_span) for size, genes in zip(counts, best, strict=True)}
     return found
