@@ -11,6 +11,66 @@ from riskmill.core.brb.rule_base import RuleBase
 from riskmill.core.data.targets import Target
 from riskmill.core.jobs.estimator import PlanEstimator
 
+_PARAMETERS = """Parameters
+    ----------
+    n_rules : "auto", int or (int, int), default='auto'
+        The rule counts to search. "auto" leaves about three rows for each parameter.
+    directions : str, or dict or list by column, default='auto'
+        Where an indicator is riskiest: "higher", "lower", "near 7" or "away 6.5..8.5". "auto" holds the clear
+        trends in the rows, and "free" holds none.
+    effort : "quick", "default", "thorough" or float, default='default'
+        The search's budget of work. A number is in nominal CPU seconds.
+    preset : "default" or "paper", default='default'
+        "paper" repeats runs of one mixed population and holds no direction, as published.
+    connective : "auto", "or" or "and", default='auto'
+        Whether a rule needs any or all of its indicators to match. "auto" is OR, or what `rule_base` says.
+    n_grades : int, default=5
+        The grades that are spread evenly over a numeric target.
+    utilities : list of float, default=None
+        The value of each grade, rising. For a number they replace `n_grades`. For grades they replace 1, 2, 3.
+    bounds : dict, default=None
+        By column, the lowest and highest reference value. By default the range of the rows.
+    rule_base : RuleBase, default=None
+        Rules to start from, instead of searching.
+    terms : dict, default=None
+        By column, the values of words such as "low" that `rule_base` uses and does not define.
+    train : bool, default=True
+        False uses `rule_base` as it is.
+    frozen : list, default=()
+        What training must keep of `rule_base`: "references", "weights", "beliefs", "attribute_weights", or rules
+        by their numbers from 1.
+    population : int, default=100
+        For "paper": the individuals, over all rule counts.
+    generations : int, default=1000
+        For "paper": the generations of one run.
+    runs : int, default=30
+        For "paper": how often the search is repeated.
+    mutation : float, default=0.8
+        For "paper": F, the step of differential evolution.
+    crossover : float, default=0.8
+        For "paper": CR, the share of genes that come from the mutant.
+    random_state : int, RandomState or None, default=None
+        An int gives the same model as a job with that seed.
+    n_jobs : int, default=None
+        Threads; -1 for one on each core. They do not change the result.
+
+    Attributes
+    ----------
+    front_ : DataFrame
+        `n_rules` and the training `mse` of the best base of each size. For grades, that is the Brier score.
+    rule_base_ : RuleBase
+        The base at the front's elbow, which `predict` uses.
+    rule_bases_ : dict
+        The best base of each size.
+    model_ : Model
+        The same model as a job's `model.json`. Its `explain` gives the reasons for a prediction.
+    result_ : Result
+        The tables and charts that a job would show.
+
+    References
+    ----------
+    Xu et al., Acta Automatica Sinica, doi 10.16383/j.aas.c190580; Yang and Xu 2002."""
+
 
 class _BRB(PlanEstimator):
     def __init__(
@@ -67,35 +127,16 @@ class _BRB(PlanEstimator):
 
 
 class BRBRegressor(RegressorMixin, _BRB):
-    """Predict a number with a small base of belief rules (Xu et al., doi 10.16383/j.aas.c190580).
+    __doc__ = f"""Predict a number with a small base of belief rules.
 
-    Parameters
-    ----------
-    n_rules : "auto", int or (int, int)
-        The rule counts to search.
-    directions : str, or dict or list by column
-        Where an indicator is riskiest. "auto" holds the clear trends in the rows; "free" holds none.
-    effort : "quick", "default", "thorough" or float
-        The search's budget of work; a number is in nominal CPU seconds.
-    rule_base : RuleBase, optional
-        Rules to start from, with the `frozen` parts kept, or with `train=False` to use as they are.
-    n_jobs : int, optional
-        Threads. They do not change the result.
+    {_PARAMETERS}
 
-    The other parameters are the settings of the `brb` method, described in docs/methods/brb.md.
-
-    Attributes
-    ----------
-    front_ : DataFrame
-        `n_rules` and the training `mse` of the best base of each size.
-    rule_base_ : RuleBase
-        The base at the front's elbow, which `predict` uses.
-    rule_bases_ : dict
-        The best base of each size.
-    model_ : Model
-        The same model as a job's `model.json`; its `explain` gives the reasons for a prediction.
-    result_ : Result
-        The tables and charts that a job would show.
+    Examples
+    --------
+    >>> X = [[depth] for depth in range(21)]
+    >>> model = BRBRegressor(3, effort="quick", random_state=0).fit(X, [2 * depth for depth in range(21)])
+    >>> model.rule_base_.n_rules, round(model.predict([[10]])[0])
+    (3, 20)
     """
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -108,10 +149,18 @@ class BRBRegressor(RegressorMixin, _BRB):
 
 
 class BRBClassifier(ClassifierMixin, _BRB):
-    """Predict a grade with belief rules whose combined beliefs are its probabilities.
+    __doc__ = f"""Predict a grade with belief rules whose combined beliefs are its probabilities.
 
-    Parameters and attributes are those of `BRBRegressor`; `front_.mse` is the Brier score. Directions refer
-    to the grades' natural order (that of an ordered categorical, or low < medium < high) if they have one.
+    Directions and utilities follow the grades' natural order, if they have one: that of an ordered categorical,
+    or of words such as low, medium and high. `classes_` is sorted as scikit-learn wants.
+
+    {_PARAMETERS}
+
+    Examples
+    --------
+    >>> X, y = [[depth] for depth in range(20)], ["low"] * 10 + ["high"] * 10
+    >>> BRBClassifier(3, effort="quick", random_state=0).fit(X, y).predict([[2], [17]]).tolist()
+    ['low', 'high']
     """
 
     def fit(self, X: Any, y: Any) -> Self:

@@ -7,8 +7,6 @@ Rule k has the activation weight w, the belief B[n] in grade n, and s = sum(B). 
 The combined belief in grade n is proportional to P[n] - R, and the ignorance to R - Q.
 """
 
-from typing import Any
-
 import numpy as np
 from numba.extending import register_jitable
 
@@ -18,15 +16,17 @@ kernel = compiled(error_model="numpy")
 
 
 @register_jitable(inline="always")  # It becomes part of each caller, and rounds as that does.
-def multiply(activation: np.ndarray, beliefs: np.ndarray, assigned: Any, out: np.ndarray) -> None:
-    """Write each P[n] and then R into `out`. If `assigned`, each rule's s, is None, it is 1 and R equals Q."""
+def multiply(activation: np.ndarray, beliefs: np.ndarray, complete: bool, out: np.ndarray) -> None:
+    """Write each P[n] and then R into `out`. If the beliefs are `complete`, s is 1 and R equals Q."""
     rules, grades = beliefs.shape
     for n in range(grades + 1):
         product = out[n]
         for i in range(len(product)):
             product[i] = 1.0
         for k in range(rules):
-            s = 1.0 if assigned is None else assigned[k]
+            s = 1.0 if complete else beliefs[k].sum()
+            if s > 1 - 1e-12:
+                s = 1.0
             w, against = activation[k], s - beliefs[k, n] if n < grades else s
             for i in range(len(product)):
                 product[i] *= 1 - w[i] * against
@@ -36,15 +36,13 @@ def multiply(activation: np.ndarray, beliefs: np.ndarray, assigned: Any, out: np
 def products(activation: np.ndarray, beliefs: np.ndarray, certainty: np.ndarray) -> np.ndarray:
     """Return each P[n], R and Q. A row's `certainty` scales all beliefs, so lost information shows as ignorance."""
     rules, grades = beliefs.shape
-    assigned, certain = np.empty(rules), np.empty(activation.shape)
+    certain = np.empty(activation.shape)
     for k in range(rules):
-        total = beliefs[k].sum()
-        assigned[k] = 1.0 if total > 1 - 1e-12 else total
         for i in range(len(certainty)):
             certain[k, i] = activation[k, i] * certainty[i]
     result = np.empty((grades + 2, len(certainty)))
-    multiply(certain, beliefs, assigned, result)
-    multiply(activation, beliefs[:, :0], None, result[grades + 1 :])
+    multiply(certain, beliefs, False, result)
+    multiply(activation, beliefs[:, :0], True, result[grades + 1 :])
     return result
 
 

@@ -62,9 +62,9 @@ def _given_rules(settings: Settings, training: Training) -> RuleBase:
     if set(labels) != set(base.indicators):
         raise InputError(
             say(
-                "The rules speak of {names}, but the indicators are {other_names}.",
+                "The rules speak of {names}, but the indicators are {labels}.",
                 names=listing(base.indicators),
-                other_names=listing(labels),
+                labels=listing(labels),
             ),
             spreadsheet.FIELD,
         )

@@ -145,7 +145,7 @@ def reason(
         w = work[k]
         for i in range(rows):
             w[i] *= per_sum[i]
-    multiply(work, beliefs, None, work[rules:])
+    multiply(work, beliefs, True, work[rules:])
     for n in range(grades):
         product = work[rules + n]
         for i in range(rows):

@@ -16,7 +16,7 @@ from riskmill.core.data.targets import Target
 from riskmill.core.errors import InputError, plain_interruptions
 from riskmill.core.methods import Scores
 from riskmill.core.result import Sheet
-from riskmill.core.result.messages import counted, joined, listing, say
+from riskmill.core.result.messages import counted, joined, listing, render, say
 from riskmill.core.tables.cells import read_cells
 
 _BLOCK = 512
@@ -135,7 +135,7 @@ class RuleBase(Rules):
         found = self.infer(X)
         shared = found.beliefs + found.ignorance[:, None] / len(self.utilities) if self.grades else None
         references, numbers = np.array(self.references), plain_numbers(X)
-        flags = {say("no rule fires"): found.ignorance == 1}
+        flags: dict[str, np.ndarray] = {say("no rule fires"): found.ignorance == 1}
         beyond = (numbers < references.min(axis=0)) | (numbers > references.max(axis=0))
         return Scores(
             found.prediction,
@@ -154,7 +154,7 @@ class RuleBase(Rules):
         return [
             {
                 "rules": [
-                    {"rule": int(k) + 1, "weight": float(share[k]), "says": sentences[k]}
+                    {"rule": int(k) + 1, "weight": float(share[k]), "says": render(sentences[k])}
                     for k in np.argsort(-share, kind="stable")[: np.count_nonzero(share)]
                 ],
                 "beliefs": dict(zip(grades, beliefs.tolist(), strict=True)),

@@ -98,9 +98,9 @@ def from_cells(
                 if known[name].setdefault(match[1], value) != value:
                     raise InputError(
                         say(
-                            "Rules, row {place}: '{match}' of {name} has two values. Keep one.",
+                            "Rules, row {place}: '{term}' of {name} has two values. Keep one.",
                             place=place,
-                            match=match[1],
+                            term=match[1],
                             name=name,
                         ),
                         FIELD,

@@ -24,14 +24,25 @@ class DiscriminantEntropySelector(Selector):
 
     Parameters
     ----------
-    k : int, optional
+    k : int, default=None
         How many to keep. By default those with at least a fifth of the highest score.
-    preset : "default" or "paper"
+    preset : "default" or "paper", default='default'
         The divergence of binned distributions, or the paper's score, which depends on units.
 
     Attributes
     ----------
     scores_ : ndarray
+        Each column's score.
+
+    References
+    ----------
+    A published early-warning model for construction quality, by discriminant entropy and maximum-entropy clustering.
+
+    Examples
+    --------
+    >>> X, y = [[1, 5], [1, 6], [9, 5], [9, 6]], ["safe", "safe", "risky", "risky"]
+    >>> DiscriminantEntropySelector().fit(X, y).get_support().tolist()
+    [True, False]
     """
 
     def __init__(self, k: int | None = None, *, preset: str = "default") -> None:
@@ -53,17 +64,33 @@ class MaxEntropyClustering(ClusterMixin, BaseEstimator):
 
     Parameters
     ----------
-    n_clusters : int
-    preset : "default" or "paper"
+    n_clusters : int, default=3
+        The number of clusters.
+    preset : "default" or "paper", default='default'
         Grow by splitting and then swap centres, or cool all centres together.
-    temperature : float, optional
+    temperature : float, default=None
         Of `predict_proba`. By default that of round Gaussian clusters with the distortion found.
+    random_state : int, RandomState or None, default=0
+        Seeds the sample of rows and the swaps.
 
     Attributes
     ----------
-    labels_, cluster_centers_, inertia_, temperature_
+    labels_, cluster_centers_, inertia_ : ndarray, ndarray, float
+        As in scikit-learn's `KMeans`.
+    temperature_ : float
+        The one that `predict_proba` uses.
     path_ : ndarray
         For each stage: temperature, distinct centres and expected distortion a row.
+
+    References
+    ----------
+    Rose 1998, on deterministic annealing.
+
+    Examples
+    --------
+    >>> found = MaxEntropyClustering(2).fit([[0], [2], [10], [12]])
+    >>> sorted(found.cluster_centers_.ravel().tolist()), found.inertia_
+    ([1.0, 11.0], 4.0)
     """
 
     def __init__(

@@ -14,12 +14,25 @@ class ProjectionPursuitRisk(RegressorMixin, PlanEstimator):
 
     Parameters
     ----------
-    index : str
-        What the weights maximise. "auto" is "joint" with a target and "entropy_density" without.
-    directions : str, or dict or list by column
-        Where an indicator is riskiest. Required if there is no target.
-
-    The other parameters are described in docs/methods/projection-pursuit.md.
+    index : str, default='auto'
+        What the weights maximise: "joint", "std_corr", "entropy_density", "entropy", "entropy_share", "std",
+        "friedman_tukey" or "equal". "auto" is "joint" with a target and "entropy_density" without.
+    directions : str, or dict or list by column, default='auto'
+        Where an indicator is riskiest: "higher", "lower", "near 7" or "away 6.5..8.5". Required without a target.
+    preset : "default" or "paper", default='default'
+        "paper" takes the entropy index, no logarithms, and a curve from the lowest row to the highest.
+    radius : "range" or "sd", default='range'
+        Of "friedman_tukey": a third of the projections' range, or a tenth of their standard deviation.
+    log : "auto", "none" or "all", default='auto'
+        Which indicators that are never negative become log(1 + v). "auto" takes the skewed ones.
+    shape : "quadratic" or "sine", default='quadratic'
+        The S-shaped curve.
+    output : "risk" or "grades", default='risk'
+        Without a target: a risk from 0 to 1, or a value from 1 to `n_grades`.
+    n_grades : int, default=5
+        The number of grades, without a target.
+    random_state : int, RandomState or None, default=0
+        An int gives the same model as a job with that seed.
 
     Attributes
     ----------
@@ -27,6 +40,19 @@ class ProjectionPursuitRisk(RegressorMixin, PlanEstimator):
         Not negative, and of unit length.
     a_, b_ : float
         The projections at which the curve starts and ends.
+    model_ : Model
+        The same model as a job's `model.json`.
+
+    References
+    ----------
+    A published projection pursuit model with maximum entropy and an S-shaped risk function. Its formulas are our
+    reconstruction.
+
+    Examples
+    --------
+    >>> X = [[0, 30], [1, 20], [2, 10]]
+    >>> ProjectionPursuitRisk("equal", ["higher", "lower"]).fit(X).predict(X).round(2).tolist()
+    [0.0, 0.5, 1.0]
     """
 
     def __init__(

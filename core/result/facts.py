@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, Field, model_validator
 
-from riskmill.core.result.messages import AS_FACTS, Message, Words, say
+from riskmill.core.result.messages import AS_FACTS, Words, say
 
 MOST_BARS = 30
-Cell = int | float | str | Message | None
+Cell = int | float | Words | None
 
 
 class Series(BaseModel):

@@ -82,7 +82,7 @@ class _Joined(Message):
         return {"join": list(map(to_facts, self.arguments["join"])), "by": to_facts(self.arguments["by"])}
 
 
-Words = str | Message
+Words = Message | str  # In this order: pydantic would otherwise write a message as the `str` that it also is.
 """The type of a pydantic field that holds a message, or text that needs no translation, such as a user's."""
 
 

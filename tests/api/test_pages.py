@@ -187,6 +187,7 @@ def test_the_front_tables_names_and_side_by_side(page, stack, leaks, tmp_path):
     point.scroll_into_view_if_needed()
     point.click(force=True)
     expect(page.locator("#rules_in_words")).to_contain_text("The 3 rules")
+    expect(page.get_by_role("region", name="Conclusion")).to_contain_text("3 rules predict")
     press(page, "Make it the model")
     expect(page.get_by_text("This is the job's model.")).to_be_visible()
     assert len(json.loads(stack.client.download(job_id, "model.json"))["predictor"]["weights"]) == 3

@@ -37,7 +37,7 @@ def assert_one_variant(bench, job_id, variant, query, rows):
     figures = ["prediction", "low", "high"]
     expected = model.predict(rows)[figures].to_numpy()
     listed = pd.DataFrame(sheets["rows"]["rows"], columns=sheets["rows"]["keys"]).sort_values("place")
-    workbook = pd.read_excel(BytesIO(get("tables.xlsx").data), "rows").sort_values("row")
+    workbook = pd.read_excel(BytesIO(get("tables.xlsx").data), "rows", engine="openpyxl").sort_values("row")
     typed = bench.http.post(f"/api/v1/jobs/{job_id}/predict{query}", json={"rows": rows.to_dict("records")})
     for table in (listed, workbook, pd.read_csv(BytesIO(get("predictions.csv").data)), typed.json["predictions"]):
         assert pd.DataFrame(table)[figures].to_numpy() == pytest.approx(expected)

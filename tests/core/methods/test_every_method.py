@@ -7,6 +7,8 @@ import subprocess
 import numpy as np
 import pandas as pd
 import pytest
+import openpyxl
+from io import BytesIO
 from jobs import job_for, run
 from servers import RISKMILL
 
@@ -37,7 +39,14 @@ def test_the_example_runs_and_its_model_is_plain_json(name):
     files = outcome.files()
     assert all(np.isfinite(list(json.loads(files["result.json"])["metrics"].values())))
     assert outcome.result.summary[0][:12] in html.report(outcome.result, "<b>", "").decode()
-    assert spreadsheets.result_workbook(outcome.result).startswith(b"PK")
+    book = openpyxl.load_workbook(BytesIO(spreadsheets.result_workbook(outcome.result)))
+    assert book.sheetnames == ["summary", *(sheet.key for sheet in outcome.result.tables)]
+    for sheet in outcome.result.tables:
+        header, *rows = book[sheet.key].values
+        assert list(header) == sheet.columns
+        assert [[cell or None for cell in row] for row in rows] == [
+            pytest.approx([cell or None for cell in row], rel=1e-14) for row in sheet.rows
+        ]
     model = Model.model_validate_json(files["model.json"])
     together = outcome.model.predict(table)
     pd.testing.assert_frame_equal(
