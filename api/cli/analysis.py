@@ -89,7 +89,7 @@ def predict(
         show_json([row.model_dump(exclude_none=True) for row in loaded.explain(loaded.rows_of(table))])
     else:
         click.echo(spreadsheets.csv_bytes(loaded.annotate(table)), nl=False)
-    for notice in loaded.drift(table.frame) + [note for note in table.notes if "row " in note]:
+    for notice in loaded.drift(table.frame) + table.row_notes:
         click.echo(render(notice), err=True)
 
 

@@ -11,6 +11,7 @@ from typing import IO
 import numpy as np
 
 from riskmill.core.errors import InputError
+from riskmill.core.result.messages import say
 from riskmill.core.tables import counting, delimited, formats, limits, records
 from riskmill.core.tables.layout import FOOT_ROWS, HEAD_ROWS, find_layout
 from riskmill.core.tables.table import Reading
@@ -36,7 +37,7 @@ def admit(stream: IO[bytes], reading: Reading | None = None) -> None:
     """
     try:
         size = stream.seek(0, io.SEEK_END)
-        limits.check("bytes", size, limits.MOST_BYTES)
+        limits.check(say("bytes"), size, limits.MOST_BYTES)
         stream.seek(0)
         # So few bytes cannot make too many of anything, even as one long row above many short ones.
         tiny = size < min(limits.MOST_COLUMNS, limits.MOST_ROWS) and (size // 2) ** 2 < limits.MOST_CELLS
@@ -163,10 +164,10 @@ def _admit_json(chunks: Iterator[bytes], head: bytes) -> None:
     outline = counting.Outline()
     for outline in counting.count_json(chunks):
         if outline.deepest > _MOST_DEPTH:
-            raise records.damaged(f"it has more than {_MOST_DEPTH:,} levels")
+            raise records.damaged(say("it has more than {most:,} levels", most=_MOST_DEPTH))
         _check_outline(outline, start)
     if outline.depth or outline.in_string:
-        raise records.damaged("at its end, the brackets and quotation marks are not all closed")
+        raise records.damaged(say("at its end, the brackets and quotation marks are not all closed"))
 
 
 def _check_outline(outline: counting.Outline, start: bytes) -> None:
@@ -185,4 +186,4 @@ def _check_outline(outline: counting.Outline, start: bytes) -> None:
     else:
         rows, columns = 1, top.items
     limits.check_shape(rows, columns, limits.MOST_OBJECT_CELLS)
-    limits.check("values, counting nested ones", outline.values, 2 * limits.MOST_OBJECT_CELLS)
+    limits.check(say("values, counting nested ones"), outline.values, 2 * limits.MOST_OBJECT_CELLS)

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from riskmill.core.result.messages import say
 from riskmill.core.tables import limits
 from riskmill.core.tables.admission import admit
 from riskmill.core.tables.formats import open_source
@@ -21,7 +22,7 @@ def read_cells(content: bytes, sheet: str | None = None) -> Cells:
     source = open_source(content, Reading())
     if sheet in source.sheets:
         source = open_source(content, Reading(sheet=sheet))
-    limits.check("cells", len(source.grid) * len(source.grid.columns), MOST_CELLS)
+    limits.check(say("cells"), len(source.grid) * len(source.grid.columns), MOST_CELLS)
     return source.grid.rows(0, len(source.grid))
 
 
@@ -33,7 +34,7 @@ def _as_cells(value: Any) -> Any:
     if not isinstance(value, list | tuple) or not all(isinstance(row, list | tuple) for row in value):
         return value
     width = max(map(len, value), default=0)
-    limits.check("cells", width * len(value), MOST_CELLS)
+    limits.check(say("cells"), width * len(value), MOST_CELLS)
     return [[text(cell) or None for cell in row] + [None] * (width - len(row)) for row in value]
 
 

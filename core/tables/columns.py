@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from riskmill.core.errors import InputError
-from riskmill.core.result.messages import listing
+from riskmill.core.result.messages import listing, say, sentences
 from riskmill.core.tables import grades, words
 from riskmill.core.tables.limits import LARGEST_NUMBER
 from riskmill.core.tables.table import Column
@@ -33,7 +33,7 @@ _BARE = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$"
 _MAY_BE_HUGE = r"[eEdD]\+?\d\d|\d{40}"
 
 
-class Cells:
+class ColumnText:
     """One column's text. Bare numbers are read by Arrow; Python sees each other spelling once."""
 
     def __init__(self, text: pa.ChunkedArray, missing: list[str]) -> None:
@@ -95,7 +95,7 @@ class Typer:
     index: pd.Index
     marks: set[Decimal]
 
-    def type(self, name: str, cells: Cells, order: list[str] | None) -> tuple[Column, pd.Series]:
+    def type(self, name: str, cells: ColumnText, order: list[str] | None) -> tuple[Column, pd.Series]:
         """Describe a column and return its values. `order` makes it a column of those grades."""
         bare = cells.bare_count
         column = Column(name=name, kind="number", missing=len(cells) - bare - sum(cells.counts.values()))
@@ -103,14 +103,15 @@ class Typer:
         if column.missing == len(cells):
             column.kind = "empty"
             return column, self._series(name, cells.bare)
-        if order is None and 2 * sum(bool(words.DATE.fullmatch(cell)) for cell in sample) > len(sample) + bare:
+        mostly_dates = 2 * sum(bool(words.DATE.fullmatch(cell)) for cell in sample) > len(sample) + bare
+        if order is None and mostly_dates:
             column.kind = "date"
             return column, self.text(name, cells)
         if order is None and self._numeric(cells, bare):
             return column, self._numbers(column, cells)
         return column, self._categories(column, cells, order)
 
-    def text(self, name: str, cells: Cells) -> pd.Series:
+    def text(self, name: str, cells: ColumnText) -> pd.Series:
         """Return the cells as they were written."""
         return self._series(name, pd.array(cells.text.cast(pa.string()), "str"))
 
@@ -118,7 +119,7 @@ class Typer:
         return pd.Series(values, self.index, name=name, copy=False)
 
     @staticmethod
-    def _numeric(cells: Cells, bare: int) -> bool:
+    def _numeric(cells: ColumnText, bare: int) -> bool:
         """Say whether numbers outweigh words, in rows or in variety. 1级 and 2级 are words."""
         if len(cells.counts) <= 20 and not bare and len(grades.ranks(cells.counts)) == len(cells.counts):
             return all(cell in cells.spellings and not cells.spellings[cell].unit for cell in cells.counts)
@@ -129,7 +130,7 @@ class Typer:
             return True
         return len(np.unique(cells.bare[~np.isnan(cells.bare)])) + len(alike) > 2 * others
 
-    def _numbers(self, column: Column, cells: Cells) -> pd.Series:
+    def _numbers(self, column: Column, cells: ColumnText) -> pd.Series:
         """Read the numbers. If any cell is bad or in doubt, record that and keep the column as text."""
         if not cells.counts and "," not in self.marks and cells.all_sound:
             return self._series(column.name, cells.bare)
@@ -157,16 +158,19 @@ class Typer:
         text = self.text(column.name, cells)
         if unit and (unsigned := np.abs(cells.bare) > (unit in ("%", "‰"))).any():
             position = int(unsigned.argmax())
-            column.problem = (
-                f"{place(text, position)}: '{text.iloc[position]}' lacks the {unit} of the other cells. Add it."
+            column.problem = say(
+                "{place}: '{cell}' lacks the {unit} of the other cells. Add it.",
+                place=place(text, position),
+                cell=text.iloc[position],
+                unit=unit,
             )
         elif (bad := too_large(numbers)).any():
-            others = f" {bad.sum()} cells of this column are like it." if bad.sum() > 1 else ""
-            column.problem = f"{not_a_number(text, int(bad.argmax()))}{others}"
+            others = say("{count} cells of this column are like it.", count=int(bad.sum())) if bad.sum() > 1 else None
+            column.problem = sentences(not_a_number(text, int(bad.argmax())).message, others)
         column.missing = int(np.isnan(numbers).sum())
         return text if column.problem else self._series(column.name, numbers)
 
-    def _categories(self, column: Column, cells: Cells, order: list[str] | None) -> pd.Series:
+    def _categories(self, column: Column, cells: ColumnText, order: list[str] | None) -> pd.Series:
         text = self.text(column.name, cells)
         if order is None and len(cells.counts) > MOST_CATEGORIES:
             column.kind = "text"
@@ -180,15 +184,28 @@ class Typer:
             order = sorted(found, key=ranks.__getitem__)
         codes = category_codes(text, order or found)
         if order is not None and len(set(order)) < len(order):
-            raise InputError(f"The grades of '{column.name}' are given with one of them twice.", "grades")
+            raise InputError(
+                say("The grades of '{name}' are given with one of them twice.", name=column.name), "grades"
+            )
         if order is not None and (unlisted := [c for c in found if np.isnan(category_codes(pd.Series([c]), order)[0])]):
-            raise InputError(f"The order given for '{column.name}' leaves out {listing(unlisted)}. Add it.", "grades")
+            raise InputError(
+                say(
+                    "The order given for '{name}' leaves out {grades}. Add it.",
+                    name=column.name,
+                    grades=listing(unlisted),
+                ),
+                "grades",
+            )
         strays = [cell for cell in found if cell not in ranks]
-        if order is None and len(ranks) > 1 and 0 < sum(counts[cell] for cell in strays) <= 0.1 * counts.total():
+        few_strays = 0 < sum(counts[cell] for cell in strays) <= 0.1 * counts.total()
+        if order is None and len(ranks) > 1 and few_strays:
             position = int((text == strays[0]).to_numpy().argmax())
-            column.problem = (
-                f"{place(text, position)}: '{strays[0]}' is not one of the grades {listing(ranks)}. "
-                "Correct the cell, or give the order of all the grades."
+            column.problem = say(
+                "{place}: '{cell}' is not one of the grades {grades}. "
+                "Correct the cell, or give the order of all the grades.",
+                place=place(text, position),
+                cell=strays[0],
+                grades=listing(ranks),
             )
         if order is None and len(found) > max(1, 0.8 * counts.total()):
             column.kind = "text"
@@ -200,7 +217,7 @@ class Typer:
         return self._series(column.name, values)
 
 
-def _usual_unit(cells: Cells) -> str:
+def _usual_unit(cells: ColumnText) -> str:
     """Return the unit that most of the numbers carry; a percent sign if any does."""
     units = Counter({"": cells.bare_count})
     for cell, spelled in cells.spellings.items():

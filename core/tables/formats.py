@@ -5,30 +5,33 @@ import re
 import charset_normalizer
 
 from riskmill.core.errors import InputError
+from riskmill.core.result.messages import say, sentences
 from riskmill.core.tables import delimited, matlab, records, workbook
 from riskmill.core.tables.grid import Source
 from riskmill.core.tables.table import Reading
 
 # A code fence or a comment that came along when the text was copied.
 _WRAPPING = re.compile(rb"\s*(```|//).*\n")
-_FORMATS = "Save the table as .xlsx, .xls, CSV, text, .mat or JSON."
+_FORMATS = say("Save the table as .xlsx, .xls, CSV, text, .mat or JSON.")
 
 
 def open_source(content: bytes, reading: Reading) -> Source:
     """Open a file of any format that is read. It must have been admitted."""
     if not content or content.isspace():
-        raise InputError("The file is empty.", "file")
+        raise InputError(say("The file is empty."), "file")
     if content.startswith(workbook.SIGNATURES):
         return workbook.open_workbook(content, reading.sheet)
     if _is_matlab(content):
-        grid, variables, notes = matlab.open_variables(content, reading.sheet)
-        return Source(grid, {"sheet": reading.sheet}, variables, notes)
+        grid, variables, left_out = matlab.open_variables(content, reading.sheet)
+        return Source(grid, {"sheet": reading.sheet}, variables, left_out)
     text, encoding = decode(content, reading.encoding)
     if _WRAPPING.match(text):
         text = unwrap(text).rstrip().removesuffix(b"```")
     refuse_documents(text)
     guessed = not reading.encoding and encoding in ("gb18030", "cp1252")
-    notes = [f"The text was read as {encoding}. If names look wrong, give its encoding."] if guessed else []
+    notes: list[str] = []
+    if guessed:
+        notes.append(say("The text was read as {encoding}. If names look wrong, give its encoding.", encoding=encoding))
     grid = records.open_json(text) if records.is_json(text) else delimited.split(text, reading.delimiter)
     return Source(grid, {"encoding": encoding}, notes=notes)
 
@@ -56,7 +59,9 @@ def refuse_documents(text: bytes) -> None:
     """Refuse text that starts as no table does."""
     start = text[:200].lstrip().lower()
     if is_binary(text) or start.startswith((b"%pdf", b"{\\rtf", b"<!doctype", b"<html", b"<?xml", b"<table")):
-        raise InputError(f"This is not a table: it is a document, a web page or a binary file. {_FORMATS}", "file")
+        raise InputError(
+            sentences(say("This is not a table: it is a document, a web page or a binary file."), _FORMATS), "file"
+        )
 
 
 def decode(content: bytes, encoding: str | None) -> tuple[bytes, str]:
@@ -66,8 +71,8 @@ def decode(content: bytes, encoding: str | None) -> tuple[bytes, str]:
     matches = charset_normalizer.from_bytes(content, cp_isolation=candidates, steps=1, chunk_size=2**16, threshold=99)
     found = next((m for m in matches if m.encoding == "utf_8" and b"\0" not in content[:50]), matches.best())
     if found is None:
-        kinds = encoding or "UTF-8, UTF-16, GBK or cp1252"
-        raise InputError(f"This is not a table in {kinds}. {_FORMATS} Or give its encoding.", "encoding")
+        fault = say("This is not a table in {encodings}.", encodings=encoding or say("UTF-8, UTF-16, GBK or cp1252"))
+        raise InputError(sentences(fault, _FORMATS, say("Or give its encoding.")), "encoding")
     if not encoding and found.encoding == "gb18030" and not re.search(rb"[\x80-\xff].?[\x80-\xff]", content):
         return decode(content, "cp1252")  # °C is also valid GBK, but in Chinese such bytes do not all stand alone.
     return str(found).removeprefix("\ufeff").removesuffix("\x1a").encode(), found.encoding

@@ -18,58 +18,120 @@ def find_header(rows: list[Row], places: np.ndarray) -> tuple[list[int], int]:
 
     The body shows which columns hold numbers. The header ends at the last row above it that has words there.
     """
-    counts = [sum(cell is not None for cell in row) for row in rows]
-    usual = median_high([count for count in counts[len(rows) // 3 :] if count > 1] or [1])
-    wide = [row for row, count in enumerate(counts) if count >= 0.75 * usual]
-    columns = list(zip(*(rows[row] for row in wide[len(wide) // 2 :]), strict=True))
-    numeric = [i for i, cells in enumerate(columns) if sum(map(_numeric, cells)) > sum(map(_wordy, cells))]
-    if not numeric:
-        first = wide[0]
-        recurring = sum(any(cell == row[i] for row in rows[first + 1 :]) for i, cell in enumerate(rows[first]) if cell)
-        return ([], first) if 2 * recurring > counts[first] > 1 else ([first], first + 1)
-
-    def words_in(row: int) -> int:
-        return sum(_wordy(rows[row][i]) for i in numeric)
-
-    def numbers_in(row: int) -> int:
-        return sum(_numeric(rows[row][i]) for i in numeric)
-
-    def is_title(row: int) -> bool:
-        lead = next(filter(None, rows[row]))
-        alone = counts[row] == 1 < usual and any(cells[0] for cells in columns[:1]) is (rows[row][0] is not None)
-        return alone or (counts[row] < usual and bool(words.NOTE.fullmatch(plain(lead))))
-
-    first = next((row for row in wide if numbers_in(row) >= max(words_in(row), 1) and not is_title(row)), len(rows) - 1)
-    # Lines such as "Year, 2020" above a narrow table look like data, but a header follows them.
-    follows = [row for row in wide if first < row < min(first + 6, len(rows) - 2) and words_in(row) == len(numeric)]
-    apart = follows and (places[follows[0]] - places[follows[0] - 1] > 1 or 0 in numeric)
-    if apart and _wordy(rows[first][0]) and not any(map(_numeric, rows[follows[0]])):
-        first = follows[0] + 1
-    last = next(
-        (row for row in range(first - 1, -1, -1) if words_in(row) > numbers_in(row) and not is_title(row)), None
-    )
-    if _numbers_as_names(rows[first], numeric, rows[first + 1 :], under_words=last is not None and last in wide):
+    top = _Top(rows, places)
+    if not top.numeric:
+        return top.header_over_words()
+    first = top.first_row_of_values()
+    last = top.last_row_of_names(above=first)
+    if _numbers_as_names(rows[first], top.numeric, rows[first + 1 :], under_words=last in top.wide):
         last = first
     if last is None:
-        while first and not words_in(first - 1) and numbers_in(first - 1) and not is_title(first - 1):
-            first -= 1
-        return [], first
-
-    header = [last]
-    while header[0] and len(header) < MOST_HEADER_ROWS:
-        above = header[0] - 1
-        if places[above] < places[header[0]] - 1 or is_title(above) or not any(map(_wordy, rows[above])):
-            break
-        header.insert(0, above)
-    lowest = rows[last]
-    # A word in the first row of a table's only numeric column is a bad cell, not a second header.
-    if len(header) > 1 and len(numeric) == 1 and counts[last - 1] >= counts[last] and not _is_units(lowest):
-        header.pop()
-    after = header[-1] + 1
-    # Where nothing has a unit, the row of units is all dashes. So is the rule under a Markdown header.
-    if after < len(rows) - 1 and counts[after] > 1 and not any((cell or "").strip(":-—/") for cell in rows[after]):
-        header.append(after)
+        return [], top.start_without_header(first)
+    header = top.header_ending_at(last)
     return header, header[-1] + 1
+
+
+class _Top:
+    """A grid's first rows, and what they show of the table's shape.
+
+    Attributes
+    ----------
+    counts, usual
+        How many cells each row fills, and how many a row of the body does.
+    wide
+        The rows that fill about as many.
+    numeric
+        The columns in which the body holds numbers.
+    """
+
+    def __init__(self, rows: list[Row], places: np.ndarray) -> None:
+        self.rows, self.places = rows, places
+        self.counts = [sum(cell is not None for cell in row) for row in rows]
+        self.usual = median_high([count for count in self.counts[len(rows) // 3 :] if count > 1] or [1])
+        self.wide = [row for row, count in enumerate(self.counts) if count >= 0.75 * self.usual]
+        body = [rows[row] for row in self.wide[len(self.wide) // 2 :]]
+        columns = list(zip(*body, strict=True))
+        self.numeric = [i for i, cells in enumerate(columns) if sum(map(_numeric, cells)) > sum(map(_wordy, cells))]
+        self.body_starts_at_margin = bool(body and body[0][0])
+
+    def header_over_words(self) -> tuple[list[int], int]:
+        """With no numbers to go by, the first wide row is the header unless most of its cells recur below."""
+        first = self.wide[0]
+        below = self.rows[first + 1 :]
+        recurring = sum(any(cell == row[i] for row in below) for i, cell in enumerate(self.rows[first]) if cell)
+        is_data = self.counts[first] > 1 and 2 * recurring > self.counts[first]
+        return ([], first) if is_data else ([first], first + 1)
+
+    def first_row_of_values(self) -> int:
+        mostly_numbers = (row for row in self.wide if self._numbers_in(row) >= max(self._words_in(row), 1))
+        first = next((row for row in mostly_numbers if not self._is_title(row)), len(self.rows) - 1)
+        header = self._header_soon_after(first)
+        return first if header is None else header + 1
+
+    def _header_soon_after(self, first: int) -> int | None:
+        """Lines such as "Year, 2020" above a narrow table look like data. Find the header that follows them."""
+        near = (row for row in self.wide if first < row < min(first + 6, len(self.rows) - 2))
+        header = next((row for row in near if self._words_in(row) == len(self.numeric)), None)
+        if header is None or any(map(_numeric, self.rows[header])):
+            return None
+        starts_with_word = _wordy(self.rows[first][0])
+        set_apart = self._follows_blank_line(header) or 0 in self.numeric
+        return header if starts_with_word and set_apart else None
+
+    def last_row_of_names(self, above: int) -> int | None:
+        mostly_words = (row for row in reversed(range(above)) if self._words_in(row) > self._numbers_in(row))
+        return next((row for row in mostly_words if not self._is_title(row)), None)
+
+    def start_without_header(self, first: int) -> int:
+        """Take in the rows above `first` that are short, but hold only numbers where the body does."""
+        while first and not self._words_in(first - 1) and self._numbers_in(first - 1) and not self._is_title(first - 1):
+            first -= 1
+        return first
+
+    def header_ending_at(self, last: int) -> list[int]:
+        header = [last]
+        while len(header) < MOST_HEADER_ROWS and self._has_names_above(header[0]):
+            header.insert(0, header[0] - 1)
+        if len(header) > 1 and self._is_row_with_bad_cell(last):
+            header.pop()
+        if self._is_dashes(header[-1] + 1):
+            header.append(header[-1] + 1)
+        return header
+
+    def _has_names_above(self, row: int) -> bool:
+        if row == 0 or self._follows_blank_line(row):
+            return False
+        return not self._is_title(row - 1) and any(map(_wordy, self.rows[row - 1]))
+
+    def _is_row_with_bad_cell(self, row: int) -> bool:
+        """A word in the first row of a table's only numeric column is a bad cell, not a second header."""
+        under_full_header = self.counts[row - 1] >= self.counts[row]
+        return len(self.numeric) == 1 and under_full_header and not _is_units(self.rows[row])
+
+    def _is_dashes(self, row: int) -> bool:
+        """Where nothing has a unit, the row of units is all dashes. So is the rule under a Markdown header."""
+        if row >= len(self.rows) - 1 or self.counts[row] < 2:
+            return False
+        return not any(cell.strip(":-—/") for cell in self.rows[row] if cell)
+
+    def _is_title(self, row: int) -> bool:
+        cells, count = self.rows[row], self.counts[row]
+        if count >= self.usual:
+            return False
+        # A lone cell is a title if it starts where the body does. Further in, it names a group of columns.
+        starts_at_margin = cells[0] is not None
+        stands_alone = count == 1 and starts_at_margin == self.body_starts_at_margin
+        reads_as_note = words.NOTE.fullmatch(plain(next(filter(None, cells)))) is not None
+        return stands_alone or reads_as_note
+
+    def _follows_blank_line(self, row: int) -> bool:
+        return bool(self.places[row] - self.places[row - 1] > 1)
+
+    def _words_in(self, row: int) -> int:
+        return sum(_wordy(self.rows[row][i]) for i in self.numeric)
+
+    def _numbers_in(self, row: int) -> int:
+        return sum(_numeric(self.rows[row][i]) for i in self.numeric)
 
 
 def _numeric(cell: str | None) -> bool:
@@ -97,7 +159,9 @@ def _numbers_as_names(row: Row, numeric: list[int], below: list[Row], under_word
     telling = not corner or any(
         p.fullmatch(corner) for p in (words.IDENTIFIER, words.CODE, words.NUMBERING, words.INDICATORS)
     )
-    return 0 not in numeric and telling and len(set(cells)) == len(cells) and all(each[0] for each in below)
+    rows_are_named = 0 not in numeric and all(each[0] for each in below)
+    distinct = len(set(cells)) == len(cells)
+    return telling and rows_are_named and distinct
 
 
 def _is_units(row: Row) -> bool:

@@ -7,15 +7,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from riskmill.core.errors import InputError
+from riskmill.core.result.messages import counted, joined, say
 from riskmill.core.tables import words
 from riskmill.core.tables.grid import Grid, Row
 from riskmill.core.tables.headers import column_names, find_header
+from riskmill.core.tables.notes import Note, Subject
 from riskmill.core.tables.values import is_missing, is_number, plain
 
 HEAD_ROWS, FOOT_ROWS = 80, 30
 # Judging by the first few hundred columns keeps very wide tables quick.
 _HEAD_COLUMNS = 300
-_NO_ROWS = "No table was found: there are no rows of values under a header."
+_NO_ROWS = say("No table was found: there are no rows of values under a header.")
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Layout:
     header: list[Row]
     header_places: list[int]
     body: Grid
-    notes: list[str]
+    notes: list[Note]
 
     def names(self) -> list[str | None]:
         return column_names(self.header, len(self.body.columns))
@@ -36,13 +38,14 @@ def find_layout(grid: Grid, header_rows: list[int] | None) -> Layout:
     filled = grid.filled()
     grid = grid.keep(filled > 0)
     if not len(grid):
-        raise InputError("The file is empty.", "file")
+        raise InputError(say("The file is empty."), "file")
     head = replace(grid, columns=grid.columns[:_HEAD_COLUMNS]).rows(0, HEAD_ROWS)
     if header_rows:
         header = np.flatnonzero(np.isin(grid.places[: len(head)], header_rows)).tolist()
         if len(header) < len(set(header_rows)):
             raise InputError(
-                f"The header cannot be at rows {header_rows}: one is empty or too far down.", "header_rows"
+                say("The header cannot be at rows {rows}: one is empty or too far down.", rows=str(header_rows)),
+                "header_rows",
             )
         start = header[-1] + 1
     elif grid.named:
@@ -54,7 +57,9 @@ def find_layout(grid: Grid, header_rows: list[int] | None) -> Layout:
 
     if start >= len(grid):
         raise InputError(_NO_ROWS, "file")
-    notes = _left_out("above the table", grid, [row for row in range(start) if row not in header])
+    notes = []
+    if above := [row for row in range(start) if row not in header]:
+        notes.append(Note(say("Left out above the table: {rows}.", rows=_quoted(grid, above)), Subject.ROWS_ABOVE))
     body = grid.keep(np.arange(len(grid)) >= start)
     layout = Layout([grid.rows(row, row + 1)[0] for row in header], grid.places[header].tolist(), body, notes)
     return layout if grid.named else _fit_columns(trim_body(layout))
@@ -69,17 +74,27 @@ def trim_body(layout: Layout) -> Layout:
     kept[inner] = False
     if not kept.any():
         raise InputError(_NO_ROWS, "file")
-    notes = _left_out("as totals or repeated headers", body, inner.tolist()) + _left_out("below the table", body, foot)
-    return replace(layout, body=body.keep(kept), notes=layout.notes + notes)
+    notes = list(layout.notes)
+    if len(inner):
+        rows = _quoted(body, inner.tolist())
+        notes.append(Note(say("Left out as totals or repeated headers: {rows}.", rows=rows), Subject.ROWS))
+    if foot:
+        notes.append(Note(say("Left out below the table: {rows}.", rows=_quoted(body, foot)), Subject.ROWS))
+    return replace(layout, body=body.keep(kept), notes=notes)
 
 
-def _left_out(why: str, grid: Grid, rows: list[int]) -> list[str]:
+def _quoted(grid: Grid, rows: list[int], most: int = 5) -> str:
+    """Name the first of some rows by their places and how they start."""
+
     def quote(row: int) -> str:
         cells = " ".join(cell for cell in grid.rows(row, row + 1)[0][:8] if cell)
-        return f"{grid.axis} {grid.places[row]} ('{cells[:40]}{'…' * (len(cells) > 40)}')"
+        start = cells if len(cells) <= 40 else f"{cells[:40]}…"
+        if grid.axis == "column":
+            return say("column {number} ('{start}')", number=grid.places[row], start=start)
+        return say("row {number} ('{start}')", number=grid.places[row], start=start)
 
-    more = f" and {len(rows) - 5} more" if len(rows) > 5 else ""
-    return [f"Left out {why}: {', '.join(map(quote, rows[:5]))}{more}."] if rows else []
+    quoted = joined(map(quote, rows[:most]))
+    return quoted if len(rows) <= most else say("{names} and {count} more", names=quoted, count=len(rows) - most)
 
 
 def _foot(grid: Grid) -> list[int]:
@@ -138,9 +153,11 @@ def _fit_columns(layout: Layout) -> Layout:
     if header and usual:
         written = body.widths.get(layout.header_places[-1], usual)
         last_is_full = not odd and not body.columns[-1].null_count
-        if written == usual - 1 and last_is_full and header[-1][-1] is None and _distinct(body.columns[0]):
+        last_is_unnamed = header[-1][-1] is None
+        last_is_mostly_filled = body.columns[-1].null_count < len(body) / 2
+        if written == usual - 1 and last_is_full and last_is_unnamed and _distinct(body.columns[0]):
             header = [[None, *row[:-1]] for row in header]  # R writes no name over its row names.
-        elif written < usual and body.columns[-1].null_count < len(body) / 2 and header[-1][-1] is None:
+        elif written < usual and last_is_mostly_filled and last_is_unnamed:
             raise _misaligned(int(body.places[~np.isin(body.places, list(odd))][0]), usual, written)
         elif spaced and written > usual:
             raise _misaligned(int(body.places[0]), usual, written)
@@ -150,14 +167,22 @@ def _fit_columns(layout: Layout) -> Layout:
     if wrong := longer or (spaced and list(odd)):
         raise _misaligned(wrong[0], odd[wrong[0]], usual)
     if short := [place for place, width in odd.items() if width < usual]:
-        notes.append(f"{len(short)} rows end early, such as row {short[0]}; their last cells count as missing.")
+        early = counted(
+            "Row {row} ends early; its last cells count as missing.",
+            "{count} rows end early, such as row {row}; their last cells count as missing.",
+            len(short),
+            row=short[0],
+        )
+        notes.append(Note(early, Subject.ROWS))
 
     names = column_names(header, len(body.columns))
     share = [1 - column.null_count / len(body) for column in body.columns]
     kept = [i for i, name in enumerate(names) if name or share[i] > (0.25 if header else 0)]
     dropped = sorted(set(range(len(names))) - set(kept))
     if stray := [body.columns[i].drop_null()[0].as_py() for i in dropped if share[i]]:
-        notes.append(f"Left out cells beside the table, under no header, such as '{stray[0][:40]}'.")
+        notes.append(
+            Note(say("Left out cells beside the table, under no header, such as '{cell}'.", cell=stray[0][:40]))
+        )
     header = [[row[i] for i in kept] for row in header]
     return Layout(header, layout.header_places, replace(body, columns=[body.columns[i] for i in kept]), notes)
 
@@ -173,7 +198,12 @@ def _overflows(body: Grid, place: int, usual: int) -> bool:
 
 def _misaligned(place: int, cells: int, expected: int) -> InputError:
     return InputError(
-        f"Row {place} has {cells} cells where {expected} are expected, so its values cannot be matched to columns. "
-        "Put quotes around any cell that holds the delimiter, and write NA for a missing one.",
+        say(
+            "Row {row} has {cells} cells where {expected} are expected, so its values cannot be matched to columns. "
+            "Put quotes around any cell that holds the delimiter, and write NA for a missing one.",
+            row=place,
+            cells=cells,
+            expected=expected,
+        ),
         "file",
     )

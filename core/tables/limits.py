@@ -1,6 +1,7 @@
 """How large a table may be."""
 
 from riskmill.core.errors import InputError
+from riskmill.core.result.messages import say
 
 MOST_BYTES = 256 * 2**20
 MOST_UNPACKED_BYTES = 512 * 2**20
@@ -14,23 +15,28 @@ LARGEST_NUMBER = 1e50
 
 
 def check(what: str, amount: int, limit: int) -> None:
-    """Refuse an amount that is over its limit. Counting may stop as soon as it is."""
+    """Refuse an amount that is over its limit. Counting may stop as soon as it is. `what` is a message."""
     if amount > limit:
         raise InputError(
-            f"The file has at least {amount:,} {what}, and the limit is {limit:,}. "
-            "Remove what is not needed, or use a sample of the rows.",
+            say(
+                "The file has at least {amount:,} {what}, and the limit is {limit:,}. "
+                "Remove what is not needed, or use a sample of the rows.",
+                amount=amount,
+                what=what,
+                limit=limit,
+            ),
             "file",
         )
 
 
 def check_shape(rows: int, columns: int, most_cells: int | None = None) -> None:
-    check("rows", rows, MOST_ROWS)
-    check("columns", columns, MOST_COLUMNS)
-    check("cells", rows * columns, most_cells or MOST_CELLS)
+    check(say("rows"), rows, MOST_ROWS)
+    check(say("columns"), columns, MOST_COLUMNS)
+    check(say("cells"), rows * columns, most_cells or MOST_CELLS)
 
 
 def check_lines(lines: int, columns: int) -> None:
     """Refuse text that is too large with its blank lines, each of which is held as a row of blank cells."""
-    check("columns", columns, MOST_COLUMNS)
-    check("lines, counting blank ones", lines, 3 * MOST_ROWS)
-    check("cells, counting those of blank lines", lines * columns, 3 * MOST_CELLS)
+    check(say("columns"), columns, MOST_COLUMNS)
+    check(say("lines, counting blank ones"), lines, 3 * MOST_ROWS)
+    check(say("cells, counting those of blank lines"), lines * columns, 3 * MOST_CELLS)

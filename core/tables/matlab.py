@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from riskmill.core.errors import InputError, unknown
-from riskmill.core.result.messages import listing
+from riskmill.core.result.messages import listing, say
 from riskmill.core.tables import limits
 from riskmill.core.tables.grid import Grid
 
@@ -21,9 +21,11 @@ def open_variables(content: bytes, wanted: str | None) -> tuple[Grid, list[str],
     names = [name.strip() for name in wanted.split(",")] if wanted else list(arrays)
     for name in names:
         if name not in arrays:
-            raise unknown("variable", name, arrays, "sheet")
+            raise unknown(say("variable"), name, arrays, "sheet")
     if not names:
-        raise InputError("The .mat file has no matrix. For a MATLAB table, use writetable to save a workbook.", "file")
+        raise InputError(
+            say("The .mat file has no matrix. For a MATLAB table, use writetable to save a workbook."), "file"
+        )
     # The samples lie along the largest variable's dimension that most others share, or else its longer one.
     shared = Counter(length for name in names if arrays[name].dtype != object for length in set(arrays[name].shape))
     samples = max(max((arrays[name] for name in names), key=np.size).shape, key=lambda n: (shared[n], n))
@@ -37,7 +39,11 @@ def open_variables(content: bytes, wanted: str | None) -> tuple[Grid, list[str],
         numbered = [f"{name}_{column}" for column in range(1, width + 1)] if width > 1 else [name]
         header += list(spare.pop(titles)) if titles else numbered
         columns += block.T.tolist()
-    notes = [f"Left out {listing(spare)}: the other variables have {samples} samples."] if spare else []
+    notes: list[str] = []
+    if spare:
+        notes.append(
+            say("Left out {names}: the other variables have {count} samples.", names=listing(spare), count=samples)
+        )
     return Grid.of_named(header, list(zip(*columns, strict=True))), list(arrays), notes
 
 
@@ -46,15 +52,17 @@ def _load(content: bytes) -> dict[str, Any]:
 
     try:
         cells = sum(math.prod(shape) for _, shape, _ in matlab.whosmat(io.BytesIO(content)))
-        limits.check("cells", cells, limits.MOST_OBJECT_CELLS)
+        limits.check(say("cells"), cells, limits.MOST_OBJECT_CELLS)
         loaded = matlab.loadmat(io.BytesIO(content), simplify_cells=True)
         return {name: value for name, value in loaded.items() if not name.startswith("__")}
     except InputError:
         raise
     except NotImplementedError:
-        raise InputError("This .mat file is in the v7.3 format. Save it again with save(..., '-v7').", "file") from None
+        raise InputError(
+            say("This .mat file is in the v7.3 format. Save it again with save(..., '-v7')."), "file"
+        ) from None
     except (matlab.MatReadError, OSError, ValueError, TypeError, IndexError, zlib.error) as error:
-        raise InputError(f"The .mat file is cut off or damaged ({error}).", "file") from None
+        raise InputError(say("The .mat file is cut off or damaged ({reason}).", reason=str(error)), "file") from None
 
 
 def _arrays(variables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, np.ndarray]]:

@@ -6,10 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from riskmill.core.result.messages import say
 from riskmill.core.tables import words
 from riskmill.core.tables.grid import Row
 from riskmill.core.tables.headers import spread_groups
 from riskmill.core.tables.layout import Layout, find_layout
+from riskmill.core.tables.notes import Note
 from riskmill.core.tables.values import is_missing, is_number, plain, spelling
 
 
@@ -28,7 +30,8 @@ def indicators_in_rows(layout: Layout) -> bool:
     numeric = np.array([sum(map(is_number, row)) / max(len(row), 1) for row in values if row])
     wide = len(body.columns) > len(body) + 1
     mixed = (numeric == 1).any() and (numeric == 0).any() and min(map(len, values)) > 2
-    if wide and (mixed or (not layout.header and len(body.columns) > 2 * len(body) + 1)):
+    bare_and_very_wide = not layout.header and len(body.columns) > 2 * len(body) + 1
+    if wide and (mixed or bare_and_very_wide):
         return True
     titles = [plain(cell or "") for cell in (layout.header or [[]])[-1][2:]]
     cases = len({re.sub(r"\d+", "", title) for title in titles}) == 1 and not any(map(words.YEAR.match, titles))
@@ -65,5 +68,5 @@ def transpose(layout: Layout) -> tuple[Layout, int]:
         for column, cell in enumerate(row[: len(header)]):
             if cell and (words.INDICATORS.fullmatch(plain(cell)) or words.UNIT_LABEL.fullmatch(plain(cell))):
                 row[column] = None
-    notes = [*layout.notes, "The indicators are in rows, so the table was transposed.", *found.notes]
+    notes = [*layout.notes, Note(say("The indicators are in rows, so the table was transposed.")), *found.notes]
     return replace(found, header_places=layout.header_places, notes=notes), len(header)

@@ -13,13 +13,14 @@ import numpy as np
 import pandas as pd
 
 from riskmill.core.errors import InputError, parse, unknown
-from riskmill.core.result.messages import listing
+from riskmill.core.result.messages import listing, render, say
 from riskmill.core.tables import limits, orientation, roles, shortcut
 from riskmill.core.tables.admission import admit
-from riskmill.core.tables.columns import Cells, Typer
+from riskmill.core.tables.columns import ColumnText, Typer
 from riskmill.core.tables.formats import open_source
 from riskmill.core.tables.headers import units_rows
 from riskmill.core.tables.layout import Layout, find_layout
+from riskmill.core.tables.notes import Note, Subject
 from riskmill.core.tables.parallel import each
 from riskmill.core.tables.table import Column, Reading, Table
 
@@ -44,7 +45,10 @@ def read_table(path: str | Path, **corrections: Any) -> pd.DataFrame:
     reading = parse(Reading, corrections)
     table = _read(_admitted(path, reading), reading, sha256="")
     frame = table.checked(c.name for c in table.columns if c.role == "indicator").reset_index(drop=True)
-    frame.attrs = {"roles": {column.name: column.role for column in table.columns}, "notes": table.notes}
+    frame.attrs = {
+        "roles": {column.name: column.role for column in table.columns},
+        "notes": list(map(render, table.notes)),
+    }
     return frame
 
 
@@ -90,14 +94,15 @@ def _read(file: Path | bytes, reading: Reading, sha256: str) -> Table:
     names = _unique_names(layout, labels)
     for field, given in (("roles", reading.roles), ("grades", reading.grades)):
         for name in given.keys() - set(names):
-            raise unknown("column", name, names, field)
+            raise unknown(say("column"), name, names, field)
     columns, frame = _type_columns(layout, names, labels, reading)
     if not layout.body.named and _is_prose(columns, frame):
-        raise InputError("No table was found: no column holds numbers, grades or categories.", "file")
+        raise InputError(say("No table was found: no column holds numbers, grades or categories."), "file")
 
-    notes = source.notes + layout.notes + _notes(layout, columns, reading)
+    notes = [*map(Note, source.notes), *layout.notes, *map(Note, _notes(layout, columns, reading))]
     if not transpose and _ends_with_sums(frame):
-        notes.append(f"Left out row {frame.index[-1]}: it holds the sums of the rows above.")
+        sums = say("Left out row {row}: it holds the sums of the rows above.", row=frame.index[-1])
+        notes.append(Note(sums, Subject.ROWS))
         frame = frame.iloc[:-1]
     found = source.choices | {"header_rows": layout.header_places, "transpose": transpose}
     return Table(frame, columns, notes, reading.model_copy(update=found), source.sheets, sha256)
@@ -118,7 +123,7 @@ def _unique_names(layout: Layout, labels: int) -> list[str]:
 
 def _type_columns(layout: Layout, names: list[str], labels: int, reading: Reading) -> tuple[list[Column], pd.DataFrame]:
     body = layout.body
-    texts = each(partial(Cells, missing=reading.missing), body.columns)
+    texts = each(partial(ColumnText, missing=reading.missing), body.columns)
     commas = any(cells.spellings for cells in texts)
     marks = {reading.decimal} if reading.decimal else {m for cells in texts if commas for m in cells.decimal_marks()}
     typer = Typer(pd.Index(body.places, name=body.axis), marks)
@@ -152,14 +157,19 @@ def _is_prose(columns: list[Column], frame: pd.DataFrame) -> bool:
 
 def _notes(layout: Layout, columns: list[Column], reading: Reading) -> list[str]:
     found = [column for column in columns if column.name not in reading.roles]
-    groups = {
-        "Kept as labels, not indicators": [c.name for c in found if c.role == "label"],
-        "Left out as empty": [c.name for c in found if c.role == "ignore" and c.kind == "empty"],
-        "Left out as constant": [c.name for c in found if c.role == "ignore" and c.kind != "empty"],
-        "Read as units, not as a row": [c for row in units_rows(layout.header) for c in layout.header[row] if c],
-    }
-    notes = [f"{what}: {listing(names)}." for what, names in groups.items() if names]
-    return notes if layout.header else ["There is no header, so the columns are named by position.", *notes]
+    ignored = [column for column in found if column.role == "ignore"]
+    notes: list[str] = []
+    if not layout.header:
+        notes.append(say("There is no header, so the columns are named by position."))
+    if labels := [column.name for column in found if column.role == "label"]:
+        notes.append(say("Kept as labels, not indicators: {names}.", names=listing(labels)))
+    if empty := [column.name for column in ignored if column.kind == "empty"]:
+        notes.append(say("Left out as empty: {names}.", names=listing(empty)))
+    if constant := [column.name for column in ignored if column.kind != "empty"]:
+        notes.append(say("Left out as constant: {names}.", names=listing(constant)))
+    if units := [cell for row in units_rows(layout.header) for cell in layout.header[row] if cell]:
+        notes.append(say("Read as units, not as a row: {names}.", names=listing(units)))
+    return notes
 
 
 def _ends_with_sums(frame: pd.DataFrame) -> bool:

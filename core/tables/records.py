@@ -4,6 +4,7 @@ import json
 import re
 
 from riskmill.core.errors import InputError
+from riskmill.core.result.messages import say
 from riskmill.core.tables import limits
 from riskmill.core.tables.grid import Grid
 
@@ -12,8 +13,11 @@ def is_json(text: bytes) -> bool:
     return re.match(rb'\[\s*[\[{\]]|\{\s*["}]', text[:200].lstrip()) is not None
 
 
-def damaged(reason: object) -> InputError:
-    return InputError(f"The JSON is cut off, damaged or nested too deeply: {reason}. Save or copy it again.", "file")
+def damaged(reason: str) -> InputError:
+    return InputError(
+        say("The JSON is cut off, damaged or nested too deeply: {reason}. Save or copy it again.", reason=reason),
+        "file",
+    )
 
 
 def open_json(text: bytes) -> Grid:
@@ -22,7 +26,7 @@ def open_json(text: bytes) -> Grid:
         by_line = re.match(rb"\s*\{[^\n]*\}\s*\n\s*\{", text)
         data = [json.loads(line) for line in text.splitlines() if line.strip()] if by_line else json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise damaged(error) from None
+        raise damaged(str(error)) from None
     if isinstance(data, dict):
         lists = {name: value for name, value in data.items() if isinstance(value, list) and value}
         nested = [value for value in lists.values() if isinstance(value[0], dict | list)]
@@ -42,7 +46,8 @@ def open_json(text: bytes) -> Grid:
         limits.check_shape(len(data) - 1, max(map(len, data)), limits.MOST_OBJECT_CELLS)
         return Grid.of_rows(data)
     if not data or not all(isinstance(row, dict) for row in data):
-        raise InputError('The JSON holds no table. Write it as records: [{"column": value, ...}, ...].', "file")
+        example = '[{"column": value, ...}, ...]'
+        raise InputError(say("The JSON holds no table. Write it as records: {example}.", example=example), "file")
     names = list(dict.fromkeys(name for row in data for name in row))
     limits.check_shape(len(data), len(names), limits.MOST_OBJECT_CELLS)
     return Grid.of_named(names, [[row.get(name) for name in names] for row in data])

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 from xlsxwriter.utility import xl_rowcol_to_cell
 
+from riskmill.core.result.messages import joined, say
 from riskmill.core.tables import limits
 from riskmill.core.tables.grid import Grid
 from riskmill.core.tables.layout import FOOT_ROWS, HEAD_ROWS
@@ -45,8 +46,11 @@ class FilledCells:
     def quote(self, most: int = 5) -> str:
         """Name the first cells as a spreadsheet does, with their text."""
         first = zip(self.rows.tolist(), self.columns.tolist(), self.texts[:most].to_pylist(), strict=False)
-        quoted = ", ".join(f"{xl_rowcol_to_cell(row, column)} ('{text[:40]}')" for row, column, text in first)
-        return f"{quoted} and {len(self) - most} more" if len(self) > most else quoted
+        quoted = joined(
+            say("{cell} ('{start}')", cell=xl_rowcol_to_cell(row, column), start=text[:40])
+            for row, column, text in first
+        )
+        return quoted if len(self) <= most else say("{names} and {count} more", names=quoted, count=len(self) - most)
 
     def grid(self, merges: Iterable[Merge]) -> Grid:
         """Lay the cells out, repeating each merged one down its rows. A sparse sheet loses its empty lines."""

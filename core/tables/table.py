@@ -11,7 +11,9 @@ import pandas as pd
 from pydantic import BaseModel, Field, field_validator
 
 from riskmill.core.errors import InputError, unknown
+from riskmill.core.result.messages import Words, say
 from riskmill.core.tables.grid import text
+from riskmill.core.tables.notes import Note, Subject
 
 Kind = Literal["number", "grade", "category", "text", "date", "empty"]
 Role = Literal["indicator", "label", "ignore"]
@@ -61,7 +63,7 @@ class Reading(BaseModel, extra="forbid", coerce_numbers_to_str=True):
             "a".encode(name or "utf_8")  # Unlike the lookup, this refuses codecs such as base64.
             found = name and codecs.lookup(name).name.replace("-", "_").removesuffix("_sig")
         except (LookupError, UnicodeError):
-            raise ValueError(f"'{name}' is not an encoding. Try utf-8, utf-16, gbk or cp1252") from None
+            raise ValueError(say("'{name}' is not an encoding. Try utf-8, utf-16, gbk or cp1252", name=name)) from None
         return "gb18030" if found in ("gbk", "gb2312") else found
 
 
@@ -79,7 +81,7 @@ class Column(BaseModel):
     role: Role = Field("indicator", description="A label travels with its row; it is not learned from.")
     missing: int = 0
     categories: list[str] | None = None
-    problem: str | None = Field(None, description="Why a job cannot use the column as it stands.")
+    problem: Words | None = Field(None, description="Why a job cannot use the column as it stands.")
 
 
 class Preview(BaseModel):
@@ -87,7 +89,7 @@ class Preview(BaseModel):
 
     rows: int
     columns: list[Column]
-    notes: list[str] = Field(description="What was left out, and why.")
+    notes: list[Words] = Field(description="What was left out, and why.")
     reading: Reading = Field(description="The choices that were made, whether given or found.")
     sheets: list[str]
     head: list[list[float | str | None]] = Field(description="The first rows.")
@@ -109,10 +111,20 @@ class Table:
 
     frame: pd.DataFrame
     columns: list[Column]
-    notes: list[str]
+    noted: list[Note]
     reading: Reading
     sheets: list[str]
     sha256: str
+
+    @property
+    def notes(self) -> list[str]:
+        """The words of every note."""
+        return [note.words for note in self.noted]
+
+    @property
+    def row_notes(self) -> list[str]:
+        """The words of the notes on rows that were left out or are short."""
+        return [note.words for note in self.noted if note.subject in (Subject.ROWS_ABOVE, Subject.ROWS)]
 
     def preview(self) -> Preview:
         cells = self.frame.head(8).to_numpy(object, na_value=None).tolist()
@@ -128,7 +140,7 @@ class Table:
     def column(self, name: str, field: str | None = None) -> Column:
         """Find a column by name; an error blames the request's `field`."""
         if name not in self._by_name:
-            raise unknown("column", name, self.frame.columns, field)
+            raise unknown(say("column"), name, self.frame.columns, field)
         return self._by_name[name]
 
     @cached_property
@@ -149,6 +161,9 @@ class Table:
         if column.problem:
             raise InputError(column.problem, field)
         if column.kind in ("text", "date", "empty"):
-            holds = {"text": "free text", "date": "dates", "empty": "no values"}[column.kind]
-            raise InputError(f"Column '{name}' holds {holds}. Choose a column of numbers or grades.", field)
+            holds = {"text": say("free text"), "date": say("dates"), "empty": say("no values")}[column.kind]
+            raise InputError(
+                say("Column '{name}' holds {holds}. Choose a column of numbers or grades.", name=name, holds=holds),
+                field,
+            )
         return column

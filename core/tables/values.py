@@ -11,12 +11,34 @@ import numpy as np
 import pandas as pd
 
 from riskmill.core.errors import InputError
+from riskmill.core.result.messages import say
 from riskmill.core.tables.grid import text
 from riskmill.core.tables.limits import LARGEST_NUMBER
 
 Decimal = Literal[".", ","]
 
-_MISSING = re.compile(r"|n\.?/?a|#n/a|<na>|nan|null|\?+|[-—–−/\\.]+|missing|缺失|缺测|暂无|未知")
+_MISSING_WORDS = (
+    "",
+    "NA",
+    "N/A",
+    "N.A",
+    "N./A",
+    "#N/A",
+    "<NA>",
+    "NaN",
+    "NULL",
+    "missing",
+    "缺失",
+    "缺测",
+    "暂无",
+    "未知",
+)
+_DASHES = "-—–−/\\."
+_MISSING = re.compile(
+    "|".join([*(re.escape(word.lower()) for word in _MISSING_WORDS), r"\?+", f"[{re.escape(_DASHES)}]+"])
+)
+MISSING_AS_WRITTEN = sorted({*_MISSING_WORDS, *map(str.lower, _MISSING_WORDS), "?", *_DASHES})
+"""The usual spellings of what `is_missing` accepts, for a parser that can only compare cells with a list."""
 _NUMBER = re.compile(
     r"""(?P<open>\()? (?P<sign>[-+])? \s* (?:(?:us)?[$¥€£]\s*)? (?P<inner_sign>-)?
     (?P<digits>\d+(?:[.,]\d+|[ '’]\d{3}(?!\d))*[.]?|[.,]\d+) (?:[ed](?P<power>[-+]?\d{1,3}))?
@@ -91,8 +113,8 @@ def spelling(cell: str) -> Spelling | None:
 def place(column: pd.Series, position: int) -> str:
     """Name a cell of a column whose index holds the rows' places in their file."""
     if column.index.name == "column":
-        return f"Row '{column.name}', column {column.index[position]}"
-    return f"Column '{column.name}', row {column.index[position]}"
+        return say("Row '{name}', column {number}", name=column.name, number=column.index[position])
+    return say("Column '{name}', row {number}", name=column.name, number=column.index[position])
 
 
 def gaps(column: pd.Series) -> np.ndarray:
@@ -129,13 +151,28 @@ def as_numbers(column: pd.Series) -> np.ndarray:
 def not_a_number(column: pd.Series, position: int) -> InputError:
     cell = text(column.iloc[position]) or ""
     spelled = spelling(cell)
+    where = {"place": place(column, position), "cell": cell[:60]}
     if huge_number_in(cell):
-        fault = f"is beyond ±{LARGEST_NUMBER:g}, too large to compute with. Correct the cell, or list it as missing"
+        fault = say(
+            "{place}: '{cell}' is beyond ±{largest:g}, too large to compute with. "
+            "Correct the cell, or list it as missing.",
+            largest=LARGEST_NUMBER,
+            **where,
+        )
     elif spelled and spelled.with_point != spelled.with_comma and not spelled.decimal:
-        fault = f"could be {spelled.with_point:g} or {spelled.with_comma:g}. Write it so, or give the decimal mark"
+        fault = say(
+            "{place}: '{cell}' could be {with_point:g} or {with_comma:g}. Write it so, or give the decimal mark.",
+            with_point=spelled.with_point,
+            with_comma=spelled.with_comma,
+            **where,
+        )
     else:
-        fault = "is not a number. Correct the cell, leave it blank, or list it among the words for missing"
-    return InputError(f"{place(column, position)}: '{cell[:60]}' {fault}.", "rows")
+        fault = say(
+            "{place}: '{cell}' is not a number. "
+            "Correct the cell, leave it blank, or list it among the words for missing.",
+            **where,
+        )
+    return InputError(fault, "rows")
 
 
 def number_in(cell: str | None) -> float | None:

@@ -13,7 +13,7 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from riskmill.core.errors import InputError, unknown
-from riskmill.core.result.messages import listing
+from riskmill.core.result.messages import listing, say
 from riskmill.core.tables import xlsx
 from riskmill.core.tables.grid import Grid, Source, text_column
 from riskmill.core.tables.sheet import FilledCells
@@ -26,6 +26,10 @@ _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ElementTree.ParseError
 
 class _TimeOutOfRange(InputError):
     """A number that is formatted as a date, time or duration, and is too large to be one."""
+
+
+class _MalformedCell(CalamineError):
+    """Damage that calamine passed over. Its argument is a message."""
 
 
 def open_workbook(content: bytes, wanted: str | None) -> Source:
@@ -48,8 +52,11 @@ def _damage_refused() -> Iterator[None]:
         if not isinstance(error, _DAMAGE) and not _is_panic(error):
             raise
         raise InputError(
-            f"The workbook cannot be opened: it is cut off, damaged, locked by a password or not a workbook ({error}). "
-            "Save it again, or as CSV.",
+            say(
+                "The workbook cannot be opened: it is cut off, damaged, locked by a password or not a workbook "
+                "({reason}). Save it again, or as CSV.",
+                reason=error.args[0] if isinstance(error, _MalformedCell) else str(error),
+            ),
             "file",
         ) from None
 
@@ -62,7 +69,7 @@ def _is_panic(error: BaseException) -> bool:
 def _choose_sheet(content: bytes, wanted: str | None, origins: dict[str, np.ndarray]) -> Source:
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     if wanted is not None and wanted not in book.sheet_names:
-        raise unknown("sheet", wanted, book.sheet_names, "sheet")
+        raise unknown(say("sheet"), wanted, book.sheet_names, "sheet")
     visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
     used, read, found = [], {}, None
     for name in [wanted] if wanted else visible:
@@ -73,11 +80,11 @@ def _choose_sheet(content: bytes, wanted: str | None, origins: dict[str, np.ndar
             grid, _ = read[name] = _read_sheet(sheet, origins.get(name))
             found = name if _has_table(grid) else None
     if not used:
-        raise InputError("The workbook's sheet is empty.", "file")
+        raise InputError(say("The workbook's sheet is empty."), "file")
     chosen = found or used[0]
     grid, notes = read[chosen]
     if others := [name for name in used if name != chosen]:
-        notes.insert(0, f"Read the sheet '{chosen}', and not {listing(others)}.")
+        notes.insert(0, say("Read the sheet '{name}', and not {others}.", name=chosen, others=listing(others)))
     return Source(grid, {"sheet": chosen}, book.sheet_names, notes)
 
 
@@ -91,7 +98,9 @@ def _read_sheet(sheet: CalamineSheet, origins: np.ndarray | None) -> tuple[Grid,
     """Return a sheet's grid, and a note on any strays. `origins` are where the cells of a stacked sheet belong."""
     cells = _filled_cells(sheet, origins)
     strays = cells.strays()
-    notes = [f"Left out as far from the table: {cells.keep(strays).quote()}."] if strays.any() else []
+    notes: list[str] = []
+    if strays.any():
+        notes.append(say("Left out as far from the table: {cells}.", cells=cells.keep(strays).quote()))
     return cells.keep(~strays).grid(sheet.merged_cell_ranges), notes
 
 
@@ -109,7 +118,7 @@ def _filled_cells(sheet: CalamineSheet, origins: np.ndarray | None) -> FilledCel
     if origins is not None:
         stacked = rows * xlsx.STACK_WIDTH + columns
         if (stacked >= len(origins)).any():
-            raise CalamineError(f"a cell of the sheet '{sheet.name}' is malformed")
+            raise _MalformedCell(say("a cell of the sheet '{name}' is malformed", name=sheet.name))
         rows, columns = origins[stacked].T
     return FilledCells(pa.chunked_array([texts.drop_null().combine_chunks()]), rows, columns)
 
@@ -124,9 +133,15 @@ def _used_rows(sheet: CalamineSheet, stacked: bool) -> Iterator[tuple[int, Seque
     except BaseException as error:
         if not isinstance(error, OverflowError) and not _is_panic(error):
             raise
-        place = f"Sheet '{sheet.name}'" if stacked else f"Sheet '{sheet.name}', row {number + 2}"
+        if stacked:
+            place = say("Sheet '{name}'", name=sheet.name)
+        else:
+            place = say("Sheet '{name}', row {row}", name=sheet.name, row=number + 2)
         raise _TimeOutOfRange(
-            f"{place}: a number is too large for its format of date, time or duration. "
-            "Correct the cell, or format it as a number.",
+            say(
+                "{place}: a number is too large for its format of date, time or duration. "
+                "Correct the cell, or format it as a number.",
+                place=place,
+            ),
             "file",
         ) from None

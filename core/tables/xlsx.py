@@ -11,6 +11,7 @@ from zipfile import ZipFile
 
 import numpy as np
 
+from riskmill.core.result.messages import say
 from riskmill.core.tables import limits
 from riskmill.core.tables.sheet import is_sparse
 
@@ -40,11 +41,11 @@ def stack_sparse_sheets(content: bytes) -> tuple[bytes, dict[str, np.ndarray]]:
     rewritten, origins = {}, {}
     with ZipFile(io.BytesIO(content)) as archive:
         unpacked = sum(part.file_size for part in archive.infolist())
-        limits.check("bytes when unpacked", unpacked, limits.MOST_UNPACKED_BYTES)
+        limits.check(say("bytes when unpacked"), unpacked, limits.MOST_UNPACKED_BYTES)
         for name, part in _sheet_parts(archive).items():
             xml = archive.read(part)
             rows, columns, filled = _extent(xml)
-            limits.check("cells", filled - columns, limits.MOST_OBJECT_CELLS)
+            limits.check(say("cells"), filled - columns, limits.MOST_OBJECT_CELLS)
             if is_sparse(rows, columns, filled):
                 rewritten[part], origins[name] = _stack(xml)
         return (_repack(archive, rewritten) if rewritten else content), origins

@@ -16,8 +16,9 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from riskmill.core import InputError, read_table
+from riskmill.core.result.messages import Message
 from riskmill.core.tables import Reading, limits, read, read_row, shortcut
-from riskmill.core.tables.values import as_numbers
+from riskmill.core.tables.values import MISSING_AS_WRITTEN, as_numbers
 
 NAMES = ["项目", "进度", "成本", "比例", "风险"]
 ROWS = [
@@ -404,3 +405,44 @@ def test_columns_are_found_by_name_after_pickling():
     assert table.column("成本") is table.columns[2]
     copy = pickle.loads(pickle.dumps(table))
     assert copy.column("成本") is copy.columns[2]
+
+
+def test_notes_on_rows_are_told_by_their_subject_and_not_their_words():
+    table = table_of("Survey\nrow name,x,y\na,1,2\nb,3\nc,4,9\nd,7,1\ntotal,15,12\n")
+    assert table.row_notes == [
+        "Left out above the table: row 1 ('Survey').",
+        "Left out below the table: row 7 ('total 15 12').",
+        "Row 4 ends early; its last cells count as missing.",
+    ]
+    assert table.notes[-1] == "Kept as labels, not indicators: 'row name'."
+
+
+def test_a_preview_keeps_its_messages():
+    preview = table_of("Survey\nx,y\n1,2\n3,oops\n4,5\n6,1\n").preview()
+    assert all(isinstance(words, Message) for words in (preview.notes[0], preview.columns[1].problem))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "gb18030"])
+def test_both_routes_agree_on_gaps_and_on_every_digit(encoding, monkeypatch):
+    numbers = np.random.default_rng(0).normal(size=8_000).tolist()
+    rows = "".join(f"{x},{n % 7}\r\n" for n, x in enumerate([*numbers, *MISSING_AS_WRITTEN, 1.5]))
+    content = f"风险调查\r\n\r\n进度,成本\r\n{rows}".encode(encoding)
+    slow = read(content)
+    monkeypatch.setattr(shortcut, "FROM_BYTES", 0)
+    assert shortcut.quick_layout(content, Reading())
+    quick = read(content)
+    assert_frame_equal(quick.frame, slow.frame, check_exact=True)
+    assert quick.frame["进度"].dropna().tolist() == [*numbers, 1.5]
+
+
+def test_a_quotation_mark_left_open_late_in_a_large_file_is_refused(monkeypatch):
+    monkeypatch.setattr(shortcut, "FROM_BYTES", 0)
+    rows = "".join(f"{n % 97}.5,pipe\n" for n in range(20_000))
+    with pytest.raises(InputError, match="never closes"):
+        table_of(f'x,kind\n{rows}1,"valve\n2,pipe\n')
+
+
+def test_a_cell_that_spans_lines_where_a_large_file_is_cut_into_blocks_stays_whole():
+    rows = ["12.5,pipe\n"] * 419_000 + ['7,"' + "1,valve\n" * 1_000 + '"\n', "3,pipe\n"]
+    frame = table_of("x,kind\n" + "".join(rows)).frame
+    assert (len(frame), frame["x"].tail(2).tolist()) == (len(rows), [7, 3])
