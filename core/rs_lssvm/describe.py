@@ -1,107 +1,154 @@
 """The result of an `rs-lssvm` job."""
 
+from collections.abc import Iterator, Mapping
+
 import numpy as np
 
 from riskmill.core.data.training import Training
 from riskmill.core.result import Result, Sheet
-from riskmill.core.result.messages import listing
-from riskmill.core.rs_lssvm.pipeline import Trained, landmark_count
+from riskmill.core.result.messages import counted, listing, say
+from riskmill.core.rs_lssvm.pipeline import Trained, error_measure, landmark_count
 from riskmill.core.rs_lssvm.search import MOST_EXACT_ROWS, MOST_SEARCH_ROWS
 from riskmill.core.rs_lssvm.settings import Settings
+
+_MODELS = {"plain": say("plain"), "reduced": say("reduced")}
+_SURFACES = {"plain": say("Error surface, plain LS-SVM"), "reduced": say("Error surface, reduced LS-SVM")}
 
 
 def describe(training: Training, settings: Settings, trained: Trained) -> Result:
     """Describe the reduction, both searches and the choice between them."""
     names, reduct, best = list(training.frame), trained.reduct, trained.tuned[trained.chosen]
     kept = [names[column] for column in reduct.kept]
-    used = len(kept) if trained.chosen == "reduced" else len(names)
-    result = Result(
-        summary=[
-            f"An LS-SVM on {used} of the {len(names)} indicators predicts {training.target_name} "
-            f"(C = {best.C:.4g}, sig2 = {best.sig2:.4g}).",
-            _verdict(trained, kept, len(names)),
-        ],
+    sizes = {"plain": len(names), "reduced": len(kept)}
+    measure = error_measure(training)
+    fit = say(
+        "An LS-SVM on {used} of the {count} indicators predicts {target} (C = {C:.4g}, sig2 = {sig2:.4g}).",
+        used=sizes[trained.chosen],
+        count=len(names),
+        target=training.target_name,
+        C=best.C,
+        sig2=best.sig2,
+    )
+    return Result(
+        summary=[fit, _verdict(trained, kept, len(names))],
+        notices=list(_notices(training, settings, trained)),
         metrics={
             "C": best.C,
             "sig2": best.sig2,
-            "n_indicators": used,
+            "n_indicators": sizes[trained.chosen],
             "reduct_size": len(kept),
             "core_size": len(reduct.core),
         },
-        charts=[
-            tuned.chart(f"surface_{name}", f"Error surface, {name} LS-SVM") for name, tuned in trained.tuned.items()
-        ],
-        tables=[
-            Sheet(
-                key="models",
-                title="Plain and reduced LS-SVM",
-                columns=["model", "indicators", "C", "sig2", "search RMSE", "validated RMSE", "used"],
-                rows=[
-                    [
-                        name,
-                        len(kept if name == "reduced" else names),
-                        t.C,
-                        t.sig2,
-                        t.error**0.5,
-                        trained.errors[name] ** 0.5,
-                        "yes" if name == trained.chosen else "",
-                    ]
-                    for name, t in trained.tuned.items()
-                ],
-                note="Validation repeats the reduction in each fold. Both errors flatter, as they chose C and sig2.",
-            ),
-            _reduction(names, trained, len(training.y)),
-            Sheet(
-                key="grid",
-                title="Every grid point",
-                columns=["model", "grid", "C", "sig2", "RMSE"],
-                rows=[
-                    [name, stage, grid.Cs[c], grid.sig2s[s], error**0.5]
-                    for name, tuned in trained.tuned.items()
-                    for stage, grid in zip(("coarse", "fine"), tuned.grids, strict=False)
-                    for (s, c), error in np.ndenumerate(grid.errors)
-                ],
-                detail=True,
-            ),
-        ],
+        charts=[tuned.chart(measure, f"surface_{name}", _SURFACES[name]) for name, tuned in trained.tuned.items()],
+        tables=[_models(trained, sizes, measure), _reduction(names, trained, len(training.y)), _grid(trained, measure)],
     )
-    if best.on_edge:
-        result.notices.append("The best point is on the edge of the grid. A wider grid might do a little better.")
-    if count := landmark_count(training, settings):
-        sampled = f", and the search used {MOST_SEARCH_ROWS:,} of them" * (len(training.y) > MOST_SEARCH_ROWS)
-        result.notices.append(
-            f"Above {MOST_EXACT_ROWS:,} rows an approximate Nystrom model on {count} landmarks is used{sampled}."
-        )
-    indicators = [training.encoder.indicators[column] for column in reduct.kept]
-    if many := [each.name for each in indicators if len(each.categories or ()) > max(10, len(training.y) / 3)]:
-        result.notices.append(f"{listing(many)} has so many values that it separates rows by chance. Make it a label.")
-    return result
 
 
 def _verdict(trained: Trained, kept: list[str], indicators: int) -> str:
     if not kept:
-        return "The reduct is empty: after discretising, no indicator tells the targets apart. All were used."
+        return say("The reduct is empty: after discretising, no indicator tells the targets apart. All were used.")
     if len(kept) == indicators:
-        return "No indicator could be dropped."
+        return say("No indicator could be dropped.")
     if trained.chosen == "reduced":
-        return f"It uses the reduct {listing(kept)}."
-    why = ": it made the validated error worse" if "reduced" in trained.tuned else ""
-    return f"The reduct {listing(kept)} was not used{why}."
+        return say("It uses the reduct {names}.", names=listing(kept))
+    if "reduced" in trained.tuned:
+        return say("The reduct {names} was not used: it made the validated error worse.", names=listing(kept))
+    return say("The reduct {names} was not used.", names=listing(kept))
+
+
+def _notices(training: Training, settings: Settings, trained: Trained) -> Iterator[str]:
+    if trained.tuned[trained.chosen].on_edge:
+        yield say("The best point is on the edge of the grid. A wider grid might do a little better.")
+    landmarks = landmark_count(training, settings)
+    if landmarks and len(training.y) > MOST_SEARCH_ROWS:
+        yield say(
+            "Above {most:,} rows an approximate Nystrom model on {landmarks} landmarks is used, "
+            "and the search used {searched:,} of the rows.",
+            most=MOST_EXACT_ROWS,
+            landmarks=landmarks,
+            searched=MOST_SEARCH_ROWS,
+        )
+    elif landmarks:
+        yield say(
+            "Above {most:,} rows an approximate Nystrom model on {landmarks} landmarks is used.",
+            most=MOST_EXACT_ROWS,
+            landmarks=landmarks,
+        )
+    indicators = [training.encoder.indicators[column] for column in trained.reduct.kept]
+    if many := [each.name for each in indicators if len(each.categories or ()) > max(10, len(training.y) / 3)]:
+        yield counted(
+            "{names} has so many values that it separates rows by chance. Make it a label.",
+            "{names} have so many values that they separate rows by chance. Make them labels.",
+            len(many),
+            names=listing(many),
+        )
+
+
+def _models(trained: Trained, sizes: Mapping[str, int], measure: str) -> Sheet:
+    return Sheet(
+        key="models",
+        title=say("Plain and reduced LS-SVM"),
+        columns={
+            "model": say("model"),
+            "indicators": say("indicators"),
+            "C": "C",
+            "sig2": "sig2",
+            "search_rmse": say("search {measure}", measure=measure),
+            "validated_rmse": say("validated {measure}", measure=measure),
+            "used": say("used"),
+        },
+        rows=[
+            [
+                _MODELS[name],
+                sizes[name],
+                tuned.C,
+                tuned.sig2,
+                tuned.error**0.5,
+                trained.errors[name] ** 0.5,
+                say("yes") if name == trained.chosen else "",
+            ]
+            for name, tuned in trained.tuned.items()
+        ],
+        note=say("Validation repeats the reduction in each fold. Both errors flatter, as they chose C and sig2."),
+    )
+
+
+def _grid(trained: Trained, measure: str) -> Sheet:
+    return Sheet(
+        key="grid",
+        title=say("Every grid point"),
+        columns={"model": say("model"), "grid": say("grid"), "C": "C", "sig2": "sig2", "rmse": measure},
+        rows=[
+            [_MODELS[name], stage, grid.Cs[c], grid.sig2s[s], error**0.5]
+            for name, tuned in trained.tuned.items()
+            for stage, grid in zip((say("coarse"), say("fine")), tuned.grids, strict=False)
+            for (s, c), error in np.ndenumerate(grid.errors)
+        ],
+        detail=True,
+    )
 
 
 def _reduction(names: list[str], trained: Trained, rows: int) -> Sheet:
     reduct = trained.reduct
-    roles = {column: f"added in step {step}" for step, (column, _) in enumerate(reduct.steps, 1)}
-    roles = {column: role + ", then pruned" * (column not in reduct.kept) for column, role in roles.items()}
-    roles |= dict.fromkeys(reduct.core, "core")
+    roles = dict.fromkeys(reduct.core, say("core"))
+    for step, (column, _) in enumerate(reduct.steps, 1):
+        if column in reduct.kept:
+            roles[column] = say("added in step {step}", step=step)
+        else:
+            roles[column] = say("added in step {step}, then pruned", step=step)
+    steps = {f"step_{step}": say("step {step}", step=step) for step in range(1, len(reduct.steps) + 1)}
     return Sheet(
         key="reduction",
-        title="Core, reduct and each step's frequencies",
-        columns=["indicator", "in the reduct", *(f"step {step}" for step in range(1, len(reduct.steps) + 1))],
+        title=say("Core, reduct and each step's frequencies"),
+        columns={"indicator": say("indicator"), "role": say("in the reduct"), **steps},
         rows=[
             [name, roles.get(column, ""), *(counts[column] for _, counts in reduct.steps)]
             for column, name in enumerate(names)
         ],
-        note="A frequency counts the pairs of rows, still to be told apart, on which the indicator differs. "
-        f"{reduct.consistent:,} of {rows:,} rows are in the positive region.",
+        note=say(
+            "A frequency counts the pairs of rows, still to be told apart, on which the indicator differs. "
+            "{consistent:,} of {rows:,} rows are in the positive region.",
+            consistent=reduct.consistent,
+            rows=rows,
+        ),
     )

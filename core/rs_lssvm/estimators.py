@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 from riskmill.core import plans
 from riskmill.core.errors import InputError, parse
 from riskmill.core.jobs.estimator import Selector, seed_from
+from riskmill.core.result.messages import say
 from riskmill.core.rs_lssvm import discretise, search
 from riskmill.core.rs_lssvm.reduct import reduce
 from riskmill.core.rs_lssvm.settings import GridSettings
@@ -21,9 +22,10 @@ class RoughSetReducer(Selector):
 
     Parameters
     ----------
-    bins : int, "mdlp" or None
-        How numeric columns are cut. With None every distinct value, a gap included, is a category.
-    prune : bool
+    bins : int, "mdlp" or None, default=5
+        How numeric columns are cut: into so many bins of equal width, or by entropy [2]_.
+        With None every distinct value, a gap included, is a category.
+    prune : bool, default=True
         Drop additions that later ones made needless.
 
     Attributes
@@ -32,6 +34,20 @@ class RoughSetReducer(Selector):
         The columns, by number, that every reduct has.
     reduct_ : Reduct
         Also each step's frequencies and the size of the positive region.
+    support_ : ndarray of shape (n_features,)
+        Marks the columns that are kept.
+
+    References
+    ----------
+    .. [1] Huang, Gan, Qu and Dong, on equipment-development risk by rough-set reduction and LS-SVM.
+    .. [2] Fayyad and Irani 1993, for the cuts of "mdlp".
+
+    Examples
+    --------
+    >>> from riskmill.core import RoughSetReducer
+    >>> X = [[0, 0, 7], [0, 1, 7], [1, 0, 7], [1, 1, 7]]
+    >>> RoughSetReducer(bins=None).fit(X, [0, 1, 1, 0]).get_support().tolist()
+    [True, True, False]
     """
 
     def __init__(self, bins: int | str | None = 5, *, prune: bool = True) -> None:
@@ -41,7 +57,7 @@ class RoughSetReducer(Selector):
     def fit(self, X: Any, y: Any) -> Self:
         bins = self.bins
         if not (bins is None or bins == "mdlp" or (isinstance(bins, int | np.integer) and bins >= 2)):
-            raise InputError(f"bins must be 2 or more, 'mdlp' or None, not {bins!r}.")
+            raise InputError(say("bins must be 2 or more, 'mdlp' or None, not {value}.", value=repr(bins)))
         y = validate_data(self, y=y)
         frame = self._frame(X, reset=True, dtype=None if bins is None else float)
         check_consistent_length(frame, y)
@@ -71,7 +87,9 @@ class _LSSVM(RegressorMixin, BaseEstimator):
         X, y = validate_data(self, X, y, dtype=float, y_numeric=True, ensure_min_samples=2, copy=True)
         count = (search.LANDMARKS if len(y) > most_exact else None) if self.landmarks == "auto" else self.landmarks
         if isinstance(count, str) or (count is not None and count < 1):
-            raise InputError(f"landmarks must be 'auto', None or a positive number, not {count!r}.")
+            raise InputError(
+                say("landmarks must be 'auto', None or a positive number, not {value}.", value=repr(count))
+            )
         return X, y.astype(float), search.draw_landmarks(X, count, plans.seeded(seed_from(self.random_state)))
 
     def _fit(self, X: np.ndarray, y: np.ndarray, C: float, sig2: float, landmarks: np.ndarray | None) -> Self:
@@ -88,14 +106,36 @@ class LSSVMRegressor(_LSSVM):
 
     Parameters
     ----------
-    C, sig2 : float
-        The weight of the errors, at most 1e8, and the kernel's width.
-    landmarks : "auto", int or None
+    C : float, default=10.0
+        The weight of the errors, at most 1e8. A smaller one gives a smoother model.
+    sig2 : float, default=1.0
+        The kernel's width.
+    landmarks : "auto", int or None, default='auto'
         The size of the approximate Nystrom model; None for the exact one. "auto" is exact up to 5,000 rows.
+    random_state : int, RandomState or None, default=0
+        Draws the landmarks.
 
     Attributes
     ----------
-    support_vectors_, dual_coef_, intercept_, approximate_
+    support_vectors_ : ndarray of shape (n_centres, n_features)
+        The kernel's centres: every training row, or the landmarks.
+    dual_coef_ : ndarray of shape (n_centres,)
+        The coefficient of each centre.
+    intercept_ : float
+        The bias.
+    approximate_ : bool
+        Whether the model is a Nystrom one.
+
+    References
+    ----------
+    .. [1] Huang, Gan, Qu and Dong, on equipment-development risk by rough-set reduction and LS-SVM.
+
+    Examples
+    --------
+    >>> from riskmill.core import LSSVMRegressor
+    >>> X, y = [[0], [1], [2], [3], [4], [5]], [1, 2, 2, 4, 5, 4]
+    >>> LSSVMRegressor(C=10, sig2=2).fit(X, y).predict([[2.5]]).round(3).tolist()
+    [2.897]
     """
 
     def __init__(self, C: float = 10.0, sig2: float = 1.0, *, landmarks: Any = "auto", random_state: Any = 0) -> None:
@@ -106,7 +146,11 @@ class LSSVMRegressor(_LSSVM):
 
     def fit(self, X: Any, y: Any) -> Self:
         if not (0 < self.C <= search.LARGEST_C and 0 < self.sig2 < np.inf):
-            raise InputError(f"C must be above 0 and at most 1e8, and sig2 above 0, not {self.C} and {self.sig2}.")
+            raise InputError(
+                say(
+                    "C must be above 0 and at most 1e8, and sig2 above 0, not {C} and {sig2}.", C=self.C, sig2=self.sig2
+                )
+            )
         X, y, landmarks = self._rows(X, y, 5_000)
         return self._fit(X, y, self.C, self.sig2, landmarks)
 
@@ -116,12 +160,18 @@ class LSSVMRegressorCV(_LSSVM):
 
     Parameters
     ----------
-    Cs, sig2s : array, optional
-        The coarse grid. By default logspace(-1, 4, 10), and logspace(-1.5, 2, 10) times the number of columns.
-    cv : int or splitter
+    Cs : array-like, default=None
+        The coarse grid's values of C. By default logspace(-1, 4, 10).
+    sig2s : array-like, default=None
+        The coarse grid's kernel widths. By default logspace(-1.5, 2, 10) times the number of columns.
+    cv : int or splitter, default=10
         A number of shuffled folds, or any splitter whose test sets hold each row once.
-    landmarks : "auto", int or None
-        As for `LSSVMRegressor`, but "auto" is exact up to 2,500 rows.
+    refine : bool, default=True
+        Search a fine grid around the best coarse point.
+    landmarks : "auto", int or None, default='auto'
+        The size of the approximate Nystrom model; None for the exact one. "auto" is exact up to 2,500 rows.
+    random_state : int, RandomState or None, default=0
+        Shuffles the folds and draws the landmarks.
 
     Attributes
     ----------
@@ -129,6 +179,27 @@ class LSSVMRegressorCV(_LSSVM):
         The best point and its error: the squared held-out residuals, summed and divided by the rows.
     cv_results_ : DataFrame
         `C`, `sig2` and `mse` of every point.
+    support_vectors_ : ndarray of shape (n_centres, n_features)
+        The kernel's centres: every training row, or the landmarks.
+    dual_coef_ : ndarray of shape (n_centres,)
+        The coefficient of each centre.
+    intercept_ : float
+        The bias.
+    approximate_ : bool
+        Whether the model is a Nystrom one.
+
+    References
+    ----------
+    .. [1] Huang, Gan, Qu and Dong, on equipment-development risk by rough-set reduction and LS-SVM.
+    .. [2] An, Liu and Venkatesh 2007, for the held-out residuals in closed form.
+
+    Examples
+    --------
+    >>> from riskmill.core import LSSVMRegressorCV
+    >>> X, y = [[0], [1], [2], [3], [4], [5]], [1, 2, 2, 4, 5, 4]
+    >>> model = LSSVMRegressorCV(Cs=[0.1, 10], sig2s=[2], cv=6, refine=False).fit(X, y)
+    >>> model.C_, round(model.cv_mse_, 3)
+    (10.0, 0.94)
     """
 
     def __init__(
@@ -163,5 +234,5 @@ class LSSVMRegressorCV(_LSSVM):
             splitter = KFold(min(splitter, len(y)), shuffle=True, random_state=self.random_state)
         tests = [np.arange(len(y))[test] for _, test in check_cv(splitter).split(X, y, groups)]
         if len(tests) < 2 or not np.array_equal(np.sort(np.concatenate(tests)), np.arange(len(y))):
-            raise InputError("cv must hold out each row exactly once, in two or more folds.")
+            raise InputError(say("cv must hold out each row exactly once, in two or more folds."))
         return np.repeat(np.arange(len(tests)), list(map(len, tests)))[np.argsort(np.concatenate(tests))]

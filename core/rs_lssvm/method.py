@@ -5,27 +5,31 @@ from functools import partial
 
 import numpy as np
 
+from riskmill.core import methods, plans
 from riskmill.core.data.targets import Grades
 from riskmill.core.data.training import Training
 from riskmill.core.errors import InputError
-from riskmill.core.methods import Example, Fit, Method
+from riskmill.core.methods import Fit, Method
 from riskmill.core.plans import Plan
 from riskmill.core.result import Result
+from riskmill.core.result.messages import say
 from riskmill.core.rs_lssvm import pipeline, search
 from riskmill.core.rs_lssvm.describe import describe
 from riskmill.core.rs_lssvm.settings import Settings
-from riskmill.core.spa import examples
-from riskmill.core.spa.describe import add_scheme
-from riskmill.core.spa.scheme import scheme_for
-from riskmill.core.spa.settings import Grading
+from riskmill.core.weighting.describe import add_system
+from riskmill.core.weighting.settings import Grading
+from riskmill.core.weighting.system import system_for
 
 SPA_GRADE = "SPA grade"
 
 
 def label(training: Training, settings: Settings) -> Training:
     """Grade the rows by set pair analysis, as the paper does when there is no target."""
-    grader = scheme_for(training, settings).grader
-    return replace(training, y=grader.score(training.X).prediction, target=Grades(name=SPA_GRADE, grades=grader.grades))
+    spa = methods.find("spa")
+    grading = spa.settings.model_validate(settings.model_dump(include=set(Grading.model_fields)))
+    graded = plans.run(spa.plan(training, grading, 0))
+    ranks = graded.predictor.score(training.X).prediction
+    return replace(training, y=ranks, target=Grades(name=SPA_GRADE, grades=graded.target.grades))
 
 
 def check(training: Training, settings: Settings) -> None:
@@ -33,7 +37,8 @@ def check(training: Training, settings: Settings) -> None:
     if given and not training.labelled_by_method:
         name = next(iter(given))
         raise InputError(
-            f"'{name}' is for grading by set pair analysis. Leave out either it or the target.", f"params.{name}"
+            say("'{name}' is for grading by set pair analysis. Leave out either it or the target.", name=name),
+            f"params.{name}",
         )
 
 
@@ -61,24 +66,28 @@ def _describe(training: Training, settings: Settings, trained: pipeline.Trained)
     result = describe(training, settings, trained)
     if training.labelled_by_method:
         unlabelled = replace(training, y=np.full(len(training.y), np.nan), target=None)
-        add_scheme(result, scheme_for(unlabelled, settings), settings)
+        add_system(result, system_for(unlabelled, settings), settings)
     return result
 
 
 METHOD = Method(
     name="rs-lssvm",
-    title="Rough sets and LS-SVM",
-    task="Find the indicators that matter",
-    about="Drops the indicators that add nothing, then fits a smooth kernel model. Its target is a column, or grades "
-    "from expert scores.",
-    source="Huang, Gan, Qu and Dong, on equipment-development risk by rough-set reduction and LS-SVM; "
-    "An, Liu and Venkatesh 2007.",
+    title=say("Rough sets and LS-SVM"),
+    task=say("Find the indicators that matter"),
+    about=say(
+        "Drops the indicators that add nothing, then fits a smooth kernel model. Its target is a column, or grades "
+        "from expert scores."
+    ),
+    source=say(
+        "Huang, Gan, Qu and Dong, on equipment-development risk by rough-set reduction and LS-SVM; "
+        "An, Liu and Venkatesh 2007."
+    ),
     settings=Settings,
     predictor=pipeline.Lssvm,
     check=check,
     seconds=seconds,
     plan=plan,
-    example=Example("Equipment development", examples.equipment, examples.JOB),
+    example=methods.find("spa").example,
     needs_target=lambda settings: not settings.boundaries and settings.preset != "paper",
     label=label,
     takes_directions=False,

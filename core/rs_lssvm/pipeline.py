@@ -16,6 +16,7 @@ from riskmill.core.evaluation.folds import assign_folds
 from riskmill.core.methods import Scores, nearest_grade
 from riskmill.core.methods.additive import Additive
 from riskmill.core.plans import Plan, Round, seeded, together, within
+from riskmill.core.result.messages import say
 from riskmill.core.rs_lssvm import discretise, exact, search
 from riskmill.core.rs_lssvm.reduct import Reduct, reduce
 from riskmill.core.rs_lssvm.search import MOST_EXACT_ROWS, MOST_SEARCH_ROWS, Machine, Tuned
@@ -33,8 +34,8 @@ class Lssvm(Additive):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        require_length(len(self.centres), "of the 'centres'", coefficients=self.coefficients)
-        require_width(len(self.features.sources), "feature", centres=self.centres)
+        require_length(len(self.centres), say("of the 'centres'"), coefficients=self.coefficients)
+        require_width(len(self.features.sources), say("feature"), centres=self.centres)
         return self
 
     def check_against(self, encoder: Encoder, target: Target) -> None:
@@ -68,6 +69,13 @@ def landmark_count(training: Training, settings: Settings) -> int | None:
     return settings.landmarks if len(training.y) > MOST_EXACT_ROWS else None
 
 
+def error_measure(training: Training) -> str:
+    """Name the search's error. It is in ranks, which for grades such as 0, 10, 20 is not the target's scale."""
+    assert training.target
+    on_scale = np.array_equal(training.target.on_scale(training.y), training.y)
+    return search.RMSE if on_scale else say("RMSE in ranks")
+
+
 def reduct_of(training: Training, settings: Settings) -> Reduct:
     """Discretise the original columns, with a gap as one more value, and reduce them."""
     classes = discretise.codes_of(training.y) if training.grades else discretise.decisions(training.y, settings.bins)
@@ -81,7 +89,7 @@ def reduct_of(training: Training, settings: Settings) -> Reduct:
 
 def plan(training: Training, settings: Settings, seed: int) -> Plan[Trained]:
     """Return the plan of one fit."""
-    (found,) = yield Round([lambda: asdict(reduct_of(training, settings))], "Reducing", end=0.02)
+    (found,) = yield Round([lambda: asdict(reduct_of(training, settings))], say("Reducing"), end=0.02)
     reduct, X, y = Reduct(**found), training.X, training.y
     policy = "always" if settings.preset == "paper" and settings.reduce == "auto" else settings.reduce
     columns = {"plain": list(range(X.shape[1]))}
@@ -93,9 +101,17 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Trained]:
     inputs = {name: each.transform(X[sample]) for name, each in features.items()}
     count = landmark_count(training, settings)
     landmarks = {name: search.draw_landmarks(each, count, seeded(seed, 1)) for name, each in inputs.items()}
+    measure = error_measure(training)
     searches = [
         search.tune(
-            inputs[name], y[sample], folds[sample], settings.Cs, settings.sig2s, settings.refine, landmarks[name]
+            inputs[name],
+            y[sample],
+            folds[sample],
+            settings.Cs,
+            settings.sig2s,
+            settings.refine,
+            landmarks[name],
+            measure,
         )
         for name in columns
     ]
@@ -105,7 +121,9 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Trained]:
     if "reduced" in tuned and count is None:
         # The reduct has seen every row, and small tables reduce by chance. So reduce again within each fold.
         unit = partial(_error_with_own_reducts, training, settings, folds, tuned["reduced"], inputs["reduced"].shape[1])
-        (errors["reduced"],) = yield Round([unit], "Validating the reduct", 0.9, 0.95, tuned["reduced"].chart())
+        (errors["reduced"],) = yield Round(
+            [unit], say("Validating the reduct"), 0.9, 0.95, tuned["reduced"].chart(measure)
+        )
     use_reduct = "reduced" in tuned and (policy == "always" or errors["reduced"] <= errors["plain"])
     chosen = "reduced" if use_reduct else "plain"
     best = tuned[chosen]

@@ -8,11 +8,14 @@ import numpy as np
 
 from riskmill.core.plans import Plan, Round
 from riskmill.core.result import Chart, Series
+from riskmill.core.result.messages import say
 from riskmill.core.rs_lssvm import exact, nystrom
 
 MOST_EXACT_ROWS, LANDMARKS, MOST_SEARCH_ROWS = 2_500, 500, 30_000
 LARGEST_C, GRID = 1e8, 10
 _UNIT_SECONDS, _ROWS_PER_UNIT = 0.3, 100_000
+RMSE = say("RMSE")
+_SURFACE = say("Cross-validated error")
 
 
 @dataclass(frozen=True)
@@ -44,8 +47,8 @@ class Tuned:
         axes = ((self.C, [g.Cs for g in self.grids]), (self.sig2, [g.sig2s for g in self.grids]))
         return any(len(tried := np.unique(np.hstack(values))) > 2 and best in tried[[0, -1]] for best, values in axes)
 
-    def chart(self, key: str = "surface", title: str = "Cross-validated error") -> Chart:
-        """Draw every grid point, coloured by its root mean squared error."""
+    def chart(self, measure: str, key: str = "surface", title: str = _SURFACE) -> Chart:
+        """Draw every grid point, coloured by its root mean squared error, which `measure` names."""
         series = [
             Series(
                 name=name,
@@ -54,10 +57,14 @@ class Tuned:
                 z=g.errors.ravel() ** 0.5,
                 style=style,
             )
-            for g, name, style in zip(self.grids, ("Coarse grid", "Fine grid"), ("cells", "small cells"), strict=False)
+            for g, name, style in zip(
+                self.grids, (say("Coarse grid"), say("Fine grid")), ("cells", "small cells"), strict=False
+            )
         ]
-        series.append(Series(name="Best", x=[self.C], y=[self.sig2], style="highlight"))
-        return Chart(key=key, title=title, x_label="C", y_label="sig2", z_label="RMSE", logarithmic=True, series=series)
+        series.append(Series(name=say("Best"), x=[self.C], y=[self.sig2], style="highlight"))
+        return Chart(
+            key=key, title=title, x_label="C", y_label="sig2", z_label=measure, logarithmic=True, series=series
+        )
 
 
 @dataclass(frozen=True)
@@ -92,6 +99,7 @@ def tune(
     sig2s: Sequence[float] | None,
     refine: bool,
     landmarks: np.ndarray | None,
+    measure: str = RMSE,
 ) -> Plan[Tuned]:
     """Search a coarse grid and then, with the same folds, a fine one over a coarse step around its best point."""
 
@@ -108,11 +116,11 @@ def tune(
 
     coarse_Cs = np.logspace(-1, 4, GRID) if Cs is None else np.unique(Cs)
     coarse_widths = X.shape[1] * np.logspace(-1.5, 2, GRID) if sig2s is None else np.unique(sig2s)
-    first = partial(Round, stage="Searching the coarse grid", end=0.5 if refine else 1)
+    first = partial(Round, stage=say("Searching the coarse grid"), end=0.5 if refine else 1)
     coarse = Tuned.best_of([(yield from search(coarse_Cs, coarse_widths, first))])
     if not refine:
         return coarse
-    second = partial(Round, stage="Searching the fine grid", start=0.5, preview=coarse.chart())
+    second = partial(Round, stage=say("Searching the fine grid"), start=0.5, preview=coarse.chart(measure))
     fine_Cs = np.unique(np.minimum(_around(coarse.C, coarse_Cs), LARGEST_C))
     return Tuned.best_of([*coarse.grids, (yield from search(fine_Cs, _around(coarse.sig2, coarse_widths), second))])
 
@@ -127,12 +135,12 @@ def _around(best: float, coarse: np.ndarray) -> np.ndarray:
 def fit(X: np.ndarray, y: np.ndarray, C: float, sig2: float, landmarks: np.ndarray | None) -> Plan[Machine]:
     """Fit the exact model or, given landmarks, the Nystrom one with its rows spread over units."""
     if landmarks is None:
-        ((alpha, bias),) = yield Round([partial(exact.fit, X, y, C, sig2)], "Fitting")
+        ((alpha, bias),) = yield Round([partial(exact.fit, X, y, C, sig2)], say("Fitting"))
         return Machine(X, alpha, bias, sig2)
-    (project,) = yield Round([partial(nystrom.projection, landmarks, sig2)], "Fitting", end=0.1)
+    (project,) = yield Round([partial(nystrom.projection, landmarks, sig2)], say("Fitting"), end=0.1)
     parts, centred = (slice(start, start + _ROWS_PER_UNIT) for start in range(0, len(y), _ROWS_PER_UNIT)), y - y.mean()
     grams = yield Round(
-        [partial(nystrom.gram, X[p], centred[p], landmarks, project, sig2) for p in parts], "Fitting", 0.1
+        [partial(nystrom.gram, X[p], centred[p], landmarks, project, sig2) for p in parts], say("Fitting"), 0.1
     )
     solution = nystrom.solve(np.sum(grams, axis=0), np.array([C]))[:, 0]
     return Machine(landmarks, project @ solution[:-2], float(solution[-2] + y.mean()), sig2)

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from riskmill.core.methods.typed import TypedList
 from riskmill.core.rs_lssvm.search import LANDMARKS, LARGEST_C, MOST_EXACT_ROWS
-from riskmill.core.spa.settings import Grading
+from riskmill.core.weighting.settings import Grading
 
 
 class GridSettings(BaseModel, extra="forbid", allow_inf_nan=False):

@@ -13,15 +13,51 @@ class SPAGrader(PlanEstimator):
 
     Parameters
     ----------
-    boundaries : list, list of lists or dict, optional
+    boundaries : list, list of lists or dict, default=None
         The ends of the grades from the safest to the riskiest, for all indicators or for each. By default
         each indicator's range in `fit` is cut into `n_grades` equal parts.
-    weights : "equal", "entropy", list or dict, optional
-        Or give `judgements` for AHP. The other parameters are described in docs/methods/spa.md.
+    weights : {"auto", "equal", "entropy", "ahp"}, list or dict, default='auto'
+        Numbers, in column order or by name, are scaled to sum to 1. "auto" is AHP given `judgements`, else equal.
+    judgements : list of lists or str, default=None
+        For AHP: how many times each row outweighs each column. Stack matrices for a hierarchy or several experts.
+    triangle : {"both", "upper", "lower"}, default='both'
+        Which judgements count. With "both", each pair must be reciprocal.
+    experts : int, default=None
+        How many experts' matrices are stacked, where their sizes leave that in doubt.
+    directions : str, list or dict, default='auto'
+        Where the indicators are riskiest, such as "higher" or "lower": one word for all, or one for each.
+    n_grades : int, default=5
+        The number of grades, if there are no `boundaries`.
+    rule : {"maximum", "confidence"}, default='maximum'
+        Take the grade with the largest connection degree, or the first whose cumulative share reaches `confidence`.
+    confidence : float, default=0.6
+        For the confidence rule. A larger one gives riskier grades.
+    ties : {"lower", "higher"}, default='lower'
+        Which grade a tie gets.
+    clip : bool, default=False
+        Count a score beyond the boundaries as the nearer end, instead of refusing it.
 
     Attributes
     ----------
-    weights_, boundaries_ : ndarray
+    weights_ : ndarray of shape (n_features,)
+        The weights, which sum to 1.
+    boundaries_ : ndarray of shape (n_features, n_grades + 1)
+        Each indicator's boundaries, from the safest end.
+
+    References
+    ----------
+    .. [1] Huang, Gan, Qu and Dong, on equipment-development risk by rough-set reduction and LS-SVM.
+    .. [2] Saaty 1980, for the analytic hierarchy process.
+
+    Examples
+    --------
+    >>> from riskmill.core import SPAGrader
+    >>> scores = [[45, 63, 78], [85, 90, 72]]
+    >>> grader = SPAGrader(boundaries=[0, 50, 60, 70, 80, 100], weights=[0.2, 0.5, 0.3]).fit(scores)
+    >>> grader.predict(scores).tolist()
+    [3, 5]
+    >>> grader.connection_degrees(scores)[0].round(2).tolist()
+    [-0.6, 0.06, 0.12, -0.1, -0.52]
     """
 
     def __init__(

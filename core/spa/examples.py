@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from riskmill.core.spa.settings import PAPER_BOUNDARIES
+from riskmill.core.weighting.settings import PAPER_BOUNDARIES
 
 PAPER_WEIGHTS = [0.042, 0.069, 0.079, 0.093, 0.173, 0.057, 0.087, 0.035, 0.082, 0.092, 0.135, 0.057]
 JOB = {"params": {"boundaries": PAPER_BOUNDARIES, "weights": PAPER_WEIGHTS}}

@@ -10,8 +10,10 @@ from riskmill.core.data.parts import require_length, require_width
 from riskmill.core.data.targets import Target
 from riskmill.core.errors import InputError
 from riskmill.core.methods import Predictor, Scores
+from riskmill.core.result.messages import say
 
 TIED = 1e-12
+_TIE_FLAGS = {"lower": say("tied grades; the lower was taken"), "higher": say("tied grades; the higher was taken")}
 
 
 class Grader(Predictor):
@@ -31,17 +33,19 @@ class Grader(Predictor):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        require_length(len(self.indicators), "of the 'indicators'", boundaries=self.boundaries, weights=self.weights)
-        require_width(len(self.grades) + 1, "end of the 'grades'", boundaries=self.boundaries)
+        require_length(
+            len(self.indicators), say("of the 'indicators'"), boundaries=self.boundaries, weights=self.weights
+        )
+        require_width(len(self.grades) + 1, say("end of the 'grades'"), boundaries=self.boundaries)
         if not any(self.weights):
-            raise ValueError("One of the 'weights' must be above 0")
+            raise ValueError(say("One of the 'weights' must be above 0"))
         for number, ends in enumerate(self.boundaries):
             if ends[0] == ends[-1] or ends != sorted(ends, reverse=ends[0] > ends[-1]):
-                raise ValueError(f"'boundaries.{number}' must all rise or all fall")
+                raise ValueError(say("'boundaries.{number}' must all rise or all fall", number=number))
         return self
 
     def check_against(self, encoder: Encoder, target: Target) -> None:
-        require_length(len(encoder.indicators), "indicator of the encoder", indicators=self.indicators)
+        require_length(len(encoder.indicators), say("indicator of the encoder"), indicators=self.indicators)
         target.require_grades(len(self.grades), "grades")
 
     def positions(self, X: np.ndarray) -> np.ndarray:
@@ -59,8 +63,15 @@ class Grader(Predictor):
     def refusal(self, column: int, value: float, place: str) -> InputError:
         ends = self.boundaries[column]
         return InputError(
-            f"{place}: {value:g} is outside the boundaries of '{self.indicators[column]}', "
-            f"{ends[0]:g} to {ends[-1]:g}. Correct the cell, widen the boundaries, or set clip.",
+            say(
+                "{place}: {value:g} is outside the boundaries of '{name}', "
+                "{safe:g} to {risky:g}. Correct the cell, widen the boundaries, or set clip.",
+                place=place,
+                value=value,
+                name=self.indicators[column],
+                safe=ends[0],
+                risky=ends[-1],
+            ),
             "params.boundaries",
         )
 
@@ -84,9 +95,12 @@ class Grader(Predictor):
         totals = sums / np.where(present > 0, present, 1)
         best = totals >= totals.max(axis=0) - TIED
         if self.rule == "confidence":
-            grade = ((totals + 1).cumsum(axis=0) / (totals + 1).sum(axis=0) >= self.confidence - TIED).argmax(axis=0)
+            cumulative_share = (totals + 1).cumsum(axis=0) / (totals + 1).sum(axis=0)
+            grade = (cumulative_share >= self.confidence - TIED).argmax(axis=0)
+        elif self.ties == "lower":
+            grade = best.argmax(axis=0)
         else:
-            grade = best.argmax(axis=0) if self.ties == "lower" else len(best) - 1 - best[::-1].argmax(axis=0)
+            grade = len(best) - 1 - best[::-1].argmax(axis=0)
         tied = (best.sum(axis=0) > 1) & (present > 0) & (self.rule == "maximum")
         return np.where(present > 0, grade, len(best) // 2), tied, totals
 
@@ -94,7 +108,7 @@ class Grader(Predictor):
         beyond = self.beyond(X)
         if not self.clip and beyond.any():
             row, column = np.argwhere(beyond)[0]
-            raise self.refusal(column, X[row, column], f"Row {row + 1} of those to score")
+            raise self.refusal(column, X[row, column], say("Row {row} of those to score", row=row + 1))
         sums, present = self.sums(self.positions(X))
         grade, tied, totals = self.choose(sums, present)
         shares = (totals + 1) / sum(totals + 1)
@@ -102,8 +116,8 @@ class Grader(Predictor):
             grade + 1.0,
             grade=grade,
             score=np.add.reduce([number * share for number, share in enumerate(shares, 1)]),
-            columns={f"degree {name}": total for name, total in zip(self.grades, totals, strict=True)},
-            flags={f"tied grades; the {self.ties} was taken": tied, "no score to grade by": present == 0},
+            columns={say("degree {grade}", grade=name): total for name, total in zip(self.grades, totals, strict=True)},
+            flags={_TIE_FLAGS[self.ties]: tied, say("no score to grade by"): present == 0},
             beyond=beyond,
         )
 

@@ -2,23 +2,51 @@
 
 from functools import partial
 
+import numpy as np
+
 from riskmill.core.data.targets import Grades
 from riskmill.core.data.training import Training
 from riskmill.core.errors import InputError
 from riskmill.core.methods import Example, Fit, Method
 from riskmill.core.plans import Plan
+from riskmill.core.result.messages import say
 from riskmill.core.spa import examples
 from riskmill.core.spa.describe import describe
 from riskmill.core.spa.grader import Grader
-from riskmill.core.spa.scheme import scheme_for
 from riskmill.core.spa.settings import Settings
+from riskmill.core.weighting.system import System, system_for
+
+
+def _grader(training: Training, system: System, settings: Settings) -> Grader:
+    """Build the grader, refusing a score of the table that it would not take."""
+    grader = Grader(
+        indicators=system.indicators,
+        boundaries=system.boundaries,
+        weights=system.weights,
+        grades=system.grades,
+        rule=settings.rule,
+        confidence=settings.confidence,
+        ties=settings.ties,
+        clip=settings.clip or system.relative,
+    )
+    if grader.clip:
+        return grader
+    X = training.X
+    if (beyond := grader.beyond(X)).any():
+        row, column = np.argwhere(beyond)[0]
+        raise grader.refusal(column, X[row, column], say("Row {row}", row=training.frame.index[row]))
+    return grader
 
 
 def check(training: Training, settings: Settings) -> None:
-    grades = len(scheme_for(training, settings, settings.n_grades).grader.grades)
+    system = system_for(training, settings, settings.n_grades)
+    grades = len(_grader(training, system, settings).grades)
     if training.target and not set(training.y) <= set(range(1, grades + 1)):
         raise InputError(
-            f"spa needs no target. One is only compared with its grades, so it must hold grades or 1 to {grades}.",
+            say(
+                "spa needs no target. One is only compared with its grades, so it must hold grades or 1 to {count}.",
+                count=grades,
+            ),
             "target",
         )
 
@@ -26,24 +54,27 @@ def check(training: Training, settings: Settings) -> None:
 def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
     """There is nothing to search, so the plan has no rounds."""
     yield from ()
-    scheme = scheme_for(training, settings, settings.n_grades)
-    target = Grades(name=training.target_name, grades=scheme.grader.grades)
-    return Fit(scheme.grader, target, partial(describe, training, scheme, settings), learned=False)
+    system = system_for(training, settings, settings.n_grades)
+    grader = _grader(training, system, settings)
+    target = Grades(name=training.target_name, grades=system.grades)
+    return Fit(grader, target, partial(describe, training, grader, target, system, settings), learned=False)
 
 
 METHOD = Method(
     name="spa",
-    title="Set pair analysis",
-    task="Grade projects from expert scores",
-    about="Scores, boundaries and weights give each row a grade, with no training data. Weights may come from "
-    "pairwise judgements (AHP).",
-    source="Huang, Gan, Qu and Dong, on equipment-development risk by rough-set reduction and LS-SVM; Saaty 1980.",
+    title=say("Set pair analysis"),
+    task=say("Grade projects from expert scores"),
+    about=say(
+        "Scores, boundaries and weights give each row a grade, with no training data. Weights may come from "
+        "pairwise judgements (AHP)."
+    ),
+    source=say("Huang, Gan, Qu and Dong, on equipment-development risk by rough-set reduction and LS-SVM; Saaty 1980."),
     settings=Settings,
     predictor=Grader,
     check=check,
     seconds=lambda training, settings: training.frame.shape[1] * 2e-4 + training.frame.size * 2e-7,
     plan=plan,
-    example=Example("Equipment development", examples.equipment, examples.JOB),
+    example=Example(say("Equipment development"), examples.equipment, examples.JOB),
     needs_target=lambda settings: False,
     suits=lambda training: False,
 )

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from riskmill.core.errors import InputError
+from riskmill.core.result.messages import say
 from riskmill.core.tables.grid import text
 from riskmill.core.tables.values import is_missing, number_in
 
@@ -65,10 +66,10 @@ def ahp(
     stack = np.asarray(matrix, object)
     stack = stack[None] if stack.ndim == 2 else stack
     if stack.ndim != 3 or stack.shape[1] != stack.shape[2] or not stack.size:
-        raise InputError("Judgements must be a square matrix, or several of one size.")
+        raise InputError(say("Judgements must be a square matrix, or several of one size."))
     shares = np.ones(len(stack)) if expert_weights is None else np.asarray(expert_weights, float)
     if shares.shape != (len(stack),) or shares.min() < 0 or not shares.sum() > 0:
-        raise InputError(f"Give one weight, not below 0, for each of the {len(stack)} experts.")
+        raise InputError(say("Give one weight, not below 0, for each of the {count} experts.", count=len(stack)))
     shares = shares / shares.sum()
     matrices = np.array([_reciprocal(cells, triangle) for cells in stack])
     joint = np.exp(np.tensordot(shares, np.log(matrices), 1))
@@ -89,21 +90,35 @@ def _reciprocal(cells: np.ndarray, triangle: Triangle) -> np.ndarray:
         if not is_missing(text(cell)):
             given[row, column] = number_in(text(cell)) or 0
             if given[row, column] <= 0 or (row == column and given[row, column] != 1):
-                wanted = "1" if row == column else "a positive number such as 3 or 1/3"
+                wanted = "1" if row == column else say("a positive number such as 3 or 1/3")
                 raise InputError(
-                    f"The judgement in row {row + 1}, column {column + 1} is '{cell}'. It must be {wanted}."
+                    say(
+                        "The judgement in row {row}, column {column} is '{cell}'. It must be {wanted}.",
+                        row=row + 1,
+                        column=column + 1,
+                        cell=cell,
+                        wanted=wanted,
+                    )
                 )
     if triangle != "both":
         given[np.tri(len(given), dtype=bool) == (triangle == "upper")] = np.nan
     np.fill_diagonal(given, 1)
     given = np.where(np.isnan(given), 1 / given.T, given)
-    for row, column in np.argwhere(~(np.abs(given * given.T - 1) <= 0.02 + 1e-9)):
-        place = f"The judgement in row {row + 1}, column {column + 1}"
+    reciprocal = np.abs(given * given.T - 1) <= 0.02 + 1e-9
+    for row, column in np.argwhere(~reciprocal):
+        place = {"row": row + 1, "column": column + 1}
         if np.isnan(given[row, column]):
-            raise InputError(f"{place} is missing. Give it or its mirror.")
+            raise InputError(
+                say("The judgement in row {row}, column {column} is missing. Give it or its mirror.", **place)
+            )
         raise InputError(
-            f"{place} is not the reciprocal of its mirror: they are {given[row, column]:.3g} and "
-            f"{given[column, row]:.3g}. Correct one, or set triangle to upper or lower to say which counts."
+            say(
+                "The judgement in row {row}, column {column} is not the reciprocal of its mirror: they are "
+                "{value:.3g} and {mirror:.3g}. Correct one, or set triangle to upper or lower to say which counts.",
+                value=given[row, column],
+                mirror=given[column, row],
+                **place,
+            )
         )
     upper = np.triu(np.where(given >= given.T, given, 1 / given.T), 1)
     return upper + np.divide(1, upper.T, out=np.eye(len(upper)), where=upper.T > 0)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from riskmill.core.errors import InputError
-from riskmill.core.result.messages import listing
+from riskmill.core.result.messages import joined, listing, say
 from riskmill.core.tables.cells import Cells
 from riskmill.core.tables.values import is_missing, number_in
 from riskmill.core.weighting.ahp import Judged, ahp
@@ -46,13 +46,22 @@ def weigh(cells: Cells, indicators: list[str], experts: int | None, **options: A
     }
     if not readings:
         raise InputError(
-            f"Matrices of sizes {', '.join(map(str, shapes))} do not weigh the {len(indicators)} indicators "
-            f"({listing(indicators, 5)}). Give one matrix of them all, or a top matrix and one for each criterion.",
+            say(
+                "Matrices of sizes {sizes} do not weigh the {count} indicators "
+                "({names}). Give one matrix of them all, or a top matrix and one for each criterion.",
+                sizes=joined(map(str, shapes)),
+                count=len(indicators),
+                names=listing(indicators, 5),
+            ),
             _FIELD,
         )
     if len(readings) > 1:
         raise InputError(
-            f"The matrices could be from {' or '.join(map(str, readings))} experts. Say which.", "params.experts"
+            say(
+                "The matrices could be from {counts} experts. Say which.",
+                counts=joined(map(str, readings), say(" or ")),
+            ),
+            "params.experts",
         )
     (tree,) = readings.values()
     weights, nodes = {"": 1.0}, []
@@ -60,8 +69,10 @@ def weigh(cells: Cells, indicators: list[str], experts: int | None, **options: A
         try:
             judged = ahp([matrix.cells for matrix in matrices[position :: len(tree)]], **options)
         except InputError as error:
-            raise InputError(f"Matrix {position + 1}: {error}", _FIELD) from None
-        nodes.append(Node(parent or "all", names, judged))
+            raise InputError(
+                say("Matrix {number}: {fault}", number=position + 1, fault=error.message), _FIELD
+            ) from None
+        nodes.append(Node(parent or say("all"), names, judged))
         for name, weight in zip(names, judged.weights, strict=True):
             weights[name] = weights.get(name, 0) + weights[parent] * weight
     return np.array([weights[name] for name in indicators]), nodes
@@ -81,7 +92,12 @@ def _matrices(cells: Cells) -> list[Matrix]:
         part, rows = rows[: len(filled)], rows[len(filled) :]
         if len(part) < len(filled) or any(any(row[filled[-1] + 1 :]) for _, row in part):
             raise InputError(
-                f"Matrix {len(matrices) + 1} is not square: its first row has {len(filled)} judgements.", _FIELD
+                say(
+                    "Matrix {number} is not square: its first row has {count} judgements.",
+                    number=len(matrices) + 1,
+                    count=len(filled),
+                ),
+                _FIELD,
             )
         names = [name for name, _ in part if name]
         matrices.append(
@@ -92,18 +108,17 @@ def _matrices(cells: Cells) -> list[Matrix]:
 
 def _tree(matrices: list[Matrix], indicators: list[str]) -> list[tuple[str, list[str]]] | None:
     """Return each matrix's parent and what it compares, or None if the matrices make no hierarchy."""
-    if all(matrix.names for matrix in matrices) and set(indicators) <= {n for m in matrices for n in m.names or ()}:
-        parents = ["", *dict.fromkeys(name for m in matrices for name in m.names or () if name not in indicators)]
-        return (
-            [(p, m.names or []) for p, m in zip(parents, matrices, strict=True)]
-            if len(parents) == len(matrices)
-            else None
-        )
+    compared = [name for matrix in matrices for name in matrix.names or ()]
+    if all(matrix.names for matrix in matrices) and set(indicators) <= set(compared):
+        parents = ["", *dict.fromkeys(name for name in compared if name not in indicators)]
+        if len(parents) != len(matrices):
+            return None
+        return [(parent, matrix.names or []) for parent, matrix in zip(parents, matrices, strict=True)]
     top, *below = matrices
     if not below:
         return [("", indicators)] if len(top.cells) == len(indicators) else None
     sizes = [len(matrix.cells) for matrix in below]
-    criteria = top.names or [f"criterion {number}" for number in range(1, len(top.cells) + 1)]
+    criteria = top.names or [say("criterion {number}", number=number) for number in range(1, len(top.cells) + 1)]
     if len(below) != len(criteria) or set(criteria) & set(indicators):
         return None
     if sum(sizes) == len(indicators):

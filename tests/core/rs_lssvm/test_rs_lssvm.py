@@ -11,7 +11,7 @@ from sklearn.model_selection import KFold, LeaveOneOut, PredefinedSplit, Shuffle
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from riskmill.core import InputError, LSSVMRegressor, LSSVMRegressorCV, RoughSetReducer, plans, read_table
+from riskmill.core import InputError, LSSVMRegressor, LSSVMRegressorCV, RoughSetReducer, SPAGrader, plans, read_table
 from riskmill.core.rs_lssvm import discretise, exact, nystrom
 from riskmill.core.rs_lssvm.reduct import reduce
 from riskmill.core.spa import examples
@@ -145,3 +145,28 @@ def test_directions_and_unused_boundaries_are_refused(leaks):
         job_for("rs-lssvm", leaks, target="leak_size", directions="higher")
     with pytest.raises(InputError, match="Leave out either"):
         job_for("rs-lssvm", leaks, target="leak_size", params={"boundaries": [0, 1, 2]})
+
+
+def test_a_column_named_like_the_supplied_target_is_the_users_own():
+    table = examples.equipment()
+    table["SPA grade"] = np.where(table["E1"] > 65, "high", "low")
+    result = run("rs-lssvm", table, target="SPA grade").result
+    assert "weights" not in [each.key for each in (*result.tables, *result.charts)]
+    with pytest.raises(InputError, match="Leave out either"):
+        job_for("rs-lssvm", table, target="SPA grade", params={"weights": "entropy"})
+
+
+def test_labels_are_the_grades_that_spa_gives():
+    table = examples.equipment().iloc[:, 1:4]
+    params = {"boundaries": [0, 55, 70, 100], "judgements": "1 3 5\n1/3 1 2\n1/5 1/2 1", "rule": "confidence"}
+    expected = SPAGrader(**params).fit(table).predict(table)
+    assert job_for("rs-lssvm", table, params=params).training.y.tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize(("grades", "measure"), [(["0", "10", "20"], "RMSE in ranks"), (["1", "2", "3"], "RMSE")])
+def test_search_errors_say_when_they_are_not_on_the_targets_scale(grades, measure):
+    table = examples.equipment().iloc[:, 1:4]
+    outcome = run("rs-lssvm", table, params={"boundaries": [0, 55, 70, 100], "grade_names": grades})
+    assert {f"search {measure}", f"validated {measure}"} <= set(sheet(outcome, "models"))
+    assert measure in sheet(outcome, "grid")
+    assert {chart.z_label for chart in outcome.result.charts if chart.key.startswith("surface")} == {measure}
