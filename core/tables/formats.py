@@ -12,6 +12,7 @@ from riskmill.core.tables.table import Reading
 
 # A code fence or a comment that came along when the text was copied.
 _WRAPPING = re.compile(rb"\s*(```|//).*\n")
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "gb18030", "cp1252"]
 _FORMATS = say("Save the table as .xlsx, .xls, CSV, text, .mat or JSON.")
 
 
@@ -28,7 +29,7 @@ def open_source(content: bytes, reading: Reading) -> Source:
     if _WRAPPING.match(text):
         text = unwrap(text).rstrip().removesuffix(b"```")
     refuse_documents(text)
-    guessed = not reading.encoding and encoding in ("gb18030", "cp1252")
+    guessed = not reading.encoding and encoding not in ("utf_8", "utf_16")
     notes: list[str] = []
     if guessed:
         notes.append(say("The text was read as {encoding}. If names look wrong, give its encoding.", encoding=encoding))
@@ -66,13 +67,12 @@ def refuse_documents(text: bytes) -> None:
 
 def decode(content: bytes, encoding: str | None) -> tuple[bytes, str]:
     """Return the text as UTF-8, and the encoding that it had."""
-    candidates = [encoding] if encoding else ["utf_8", "utf_16", "utf_16_le", "gb18030", "cp1252"]
-    # Tables are full of symbols, so no decoding is rejected for looking untidy. Valid UTF-8 is no accident.
-    matches = charset_normalizer.from_bytes(content, cp_isolation=candidates, steps=1, chunk_size=2**16, threshold=99)
-    found = next((m for m in matches if m.encoding == "utf_8" and b"\0" not in content[:50]), matches.best())
+    candidates = [encoding] if encoding else _ENCODINGS
+    # Tables are full of symbols, so no decoding is rejected for looking untidy.
+    found = charset_normalizer.from_bytes(
+        content, cp_isolation=candidates, steps=1, chunk_size=2**16, threshold=99
+    ).best()
     if found is None:
         fault = say("This is not a table in {encodings}.", encodings=encoding or say("UTF-8, UTF-16, GBK or cp1252"))
         raise InputError(sentences(fault, _FORMATS, say("Or give its encoding.")), "encoding")
-    if not encoding and found.encoding == "gb18030" and not re.search(rb"[\x80-\xff].?[\x80-\xff]", content):
-        return decode(content, "cp1252")  # °C is also valid GBK, but in Chinese such bytes do not all stand alone.
     return str(found).removeprefix("\ufeff").removesuffix("\x1a").encode(), found.encoding

@@ -340,10 +340,18 @@ def test_ordinary_words_are_not_taken_for_totals_or_serial_numbers():
 
 
 @pytest.mark.parametrize(
-    ("name", "encoding"), [("T (°C)", "cp1252"), ("coût", "cp1252"), ("µm", "cp1252"), ("高", "gbk"), ("風險", "gbk")]
+    ("name", "encoding"),
+    [("T (°C)", "utf-8"), ("Größe", "cp1252"), ("température", "cp1252"), ("高", "gbk"), ("風險", "gbk")],
 )
 def test_one_name_is_enough_to_tell_the_encoding(name, encoding):
     assert read(f"a,{name},y\n1,5,2\n2,7,3\n4,6,1\n".encode(encoding), Reading()).frame.columns[1] == name
+
+
+@pytest.mark.parametrize("name", ["T (°C)", "coût", "µm"])
+def test_cp1252_that_is_also_gbk_is_reported_and_can_be_corrected(name):
+    content = f"a,{name},y\n1,5,2\n2,7,3\n4,6,1\n".encode("cp1252")
+    assert "If names look wrong, give its encoding" in table_of(content).notes[0]
+    assert table_of(content, encoding="cp1252").frame.columns[1] == name
 
 
 def with_cell(value):
