@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -13,9 +12,9 @@ import pyarrow.csv
 from riskmill.core.errors import InputError
 from riskmill.core.result.messages import say
 from riskmill.core.tables import limits
-from riskmill.core.tables.grid import Grid, Row, tidy
+from riskmill.core.tables.grid import Grid, tidy
 from riskmill.core.tables.parallel import each
-from riskmill.core.tables.values import MISSING_AS_WRITTEN, is_missing, is_number
+from riskmill.core.tables.values import is_missing, is_number
 
 # In order of preference. The last occurs in no text, and so stands for a single column.
 _DELIMITERS = ["\t", ";", ",", "|", "，", "；", " ", "  ", "\x1f"]
@@ -40,38 +39,6 @@ def find_delimiter(content: bytes, given: str | None) -> str:
     return max(_DELIMITERS, key=lambda candidate: _table_likeness(_sample(head, candidate)))
 
 
-def parse(
-    stream: pa.NativeFile,
-    mark: str,
-    types: Sequence[pa.DataType],
-    *,
-    encoding: str = "utf_8",
-    skipped_rows: int = 0,
-    on_odd_row: Callable[[pyarrow.csv.InvalidRow], str] | None = None,
-) -> pa.Table:
-    """Parse text into columns of these `types`. Text stays as written; among numbers, a word for missing is null.
-
-    Raises `ValueError` for a cell that is not of its type. Without `on_odd_row` the text must be regular, and is
-    parsed in threads: a row of another length raises it too, and so may a cell that spans lines.
-    """
-    names = [str(column) for column in range(len(types))]
-    regular = on_odd_row is None
-    return pyarrow.csv.read_csv(
-        stream,
-        pyarrow.csv.ReadOptions(
-            column_names=names,
-            skip_rows_after_names=skipped_rows,
-            encoding=encoding,
-            use_threads=regular,  # Odd rows are numbered only without threads.
-            block_size=(4 if regular else 16) * 2**20,
-        ),
-        pyarrow.csv.ParseOptions(
-            delimiter=mark, newlines_in_values=not regular, ignore_empty_lines=False, invalid_row_handler=on_odd_row
-        ),
-        pyarrow.csv.ConvertOptions(column_types=dict(zip(names, types, strict=True)), null_values=MISSING_AS_WRITTEN),
-    )
-
-
 def _split(content: bytes, delimiter: str) -> Grid:
     width = _usual_width(_sample(_head(content), delimiter))
     limits.check(say("columns"), width, limits.MOST_COLUMNS)
@@ -82,7 +49,18 @@ def _split(content: bytes, delimiter: str) -> Grid:
         odd_rows[row.number] = row.text
         return "skip"
 
-    table = parse(pa.BufferReader(content), mark, [pa.string()] * width, on_odd_row=set_aside)
+    names = [str(column) for column in range(width)]
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(content),
+        # Rows are numbered only without threads.
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=16 * 2**20),
+        pyarrow.csv.ParseOptions(
+            delimiter=mark, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
+        ),
+        pyarrow.csv.ConvertOptions(
+            check_utf8=False, column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
+        ),
+    )
     rows = {place: next(csv.reader([line], delimiter=mark)) for place, line in odd_rows.items()}
     places = np.arange(1, len(table) + len(rows) + 1)
     columns = _merge(table, rows, places) if rows else table.columns
@@ -99,14 +77,16 @@ def _split(content: bytes, delimiter: str) -> Grid:
 
 def _check_ending(grid: Grid, content: bytes) -> None:
     """Refuse text that ends within a quoted cell, or within a row of numbers."""
-    if last_row_spans_lines(grid) and content.count(b'"') % 2:
+    last = grid.rows(len(grid) - 1, len(grid))[0]
+    spans_lines = any("\n" in cell for cell in last if cell)
+    if spans_lines and content.count(b'"') % 2:
         raise InputError(
             say("Row {row} opens a quotation mark that never closes. Close it or remove it.", row=len(grid)), "file"
         )
     written = grid.widths.get(len(grid), grid.usual_width)
     alone_short = written < grid.usual_width and len(grid) - 1 not in grid.widths
     ends_mid_line = not content.endswith((b"\n", b"\r"))
-    if alone_short and ends_mid_line and any(map(is_number, _last_row(grid))):
+    if alone_short and ends_mid_line and any(map(is_number, last)):
         raise InputError(
             say(
                 "The file seems to be cut off: its last row, {row}, ends after {written} of "
@@ -117,15 +97,6 @@ def _check_ending(grid: Grid, content: bytes) -> None:
             ),
             "file",
         )
-
-
-def last_row_spans_lines(grid: Grid) -> bool:
-    """Say whether a cell of the last row holds a line end, as it does when its quotation mark never closes."""
-    return any("\n" in cell for cell in _last_row(grid) if cell)
-
-
-def _last_row(grid: Grid) -> Row:
-    return grid.rows(len(grid) - 1, len(grid))[0]
 
 
 def _head(content: bytes) -> bytes:
