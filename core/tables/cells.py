@@ -29,7 +29,7 @@ def read_cells(content: bytes, sheet: str | None = None) -> Cells:
 def _as_cells(value: Any) -> Any:
     """Accept text as pasted, or rows of values."""
     if isinstance(value, str):
-        return read_cells(value.encode("utf-8-sig"))  # The mark leaves no encoding to guess.
+        return read_cells(value.encode())
     value = value.tolist() if hasattr(value, "tolist") else value
     if not isinstance(value, list | tuple) or not all(isinstance(row, list | tuple) for row in value):
         return value

@@ -29,7 +29,7 @@ def open_source(content: bytes, reading: Reading) -> Source:
     if _WRAPPING.match(text):
         text = unwrap(text).rstrip().removesuffix(b"```")
     refuse_documents(text)
-    guessed = not reading.encoding and encoding not in ("utf_8", "utf_16")
+    guessed = not reading.encoding and encoding in ("gb18030", "cp1252")
     notes: list[str] = []
     if guessed:
         notes.append(say("The text was read as {encoding}. If names look wrong, give its encoding.", encoding=encoding))
@@ -69,9 +69,9 @@ def decode(content: bytes, encoding: str | None) -> tuple[bytes, str]:
     """Return the text as UTF-8, and the encoding that it had."""
     candidates = [encoding] if encoding else _ENCODINGS
     # Tables are full of symbols, so no decoding is rejected for looking untidy.
-    found = charset_normalizer.from_bytes(
-        content, cp_isolation=candidates, steps=1, chunk_size=2**16, threshold=99
-    ).best()
+    matches = charset_normalizer.from_bytes(content, cp_isolation=candidates, steps=1, chunk_size=2**16, threshold=99)
+    # Valid UTF-8 is no accident, but with names such as Ω or m³ the library ranks it below cp1252.
+    found = next((m for m in matches if m.encoding == "utf_8" and b"\0" not in content[:50]), matches.best())
     if found is None:
         fault = say("This is not a table in {encodings}.", encodings=encoding or say("UTF-8, UTF-16, GBK or cp1252"))
         raise InputError(sentences(fault, _FORMATS, say("Or give its encoding.")), "encoding")

@@ -3,12 +3,12 @@
 import json
 import os
 import subprocess
+from io import BytesIO
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
-import openpyxl
-from io import BytesIO
 from jobs import job_for, run
 from servers import RISKMILL
 

@@ -70,7 +70,7 @@ def test_every_word_of_a_stored_result_can_be_translated(name, shouting):
     job |= {"directions": "higher"} if "directions" in job else {}
     files = run(name, table, folds=2, **job).files()
     # Names of methods, indices and figures, and what a model itself is made of.
-    names = {*methods.REGISTRY, *methods.REFERENCES, "entropy_density", "risk", "log", "a", "b", "v"}
+    names = {*methods.REGISTRY, *methods.REFERENCES, "entropy_density", "risk", "log", "sig", "grade", "a", "b", "v"}
     for stored in (content for file, content in files.items() if file.startswith("result")):
         result = Result.model_validate_json(stored)
         with translated_by(shouting):

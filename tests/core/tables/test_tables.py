@@ -17,7 +17,7 @@ from pandas.testing import assert_frame_equal
 
 from riskmill.core import InputError, read_table
 from riskmill.core.result.messages import Message
-from riskmill.core.tables import Reading, limits, read, read_row, shortcut
+from riskmill.core.tables import Reading, formats, limits, read, read_row, shortcut
 from riskmill.core.tables.values import MISSING_AS_WRITTEN, as_numbers
 
 NAMES = ["项目", "进度", "成本", "比例", "风险"]
@@ -448,3 +448,13 @@ def test_a_quotation_mark_left_open_late_in_a_large_file_is_refused(monkeypatch)
     rows = "".join(f"{n % 97}.5,pipe\n" for n in range(20_000))
     with pytest.raises(InputError, match="never closes"):
         table_of(f'x,kind\n{rows}1,"valve\n2,pipe\n')
+
+
+SYMBOLS = ["成本", "T (°C)", "µm", "±", "≥5", "m³", "Ω", "【高】", "①", "Größe"]
+
+
+@given(st.lists(st.sampled_from(SYMBOLS), min_size=2, unique=True))
+def test_utf8_is_never_taken_for_another_encoding(names):
+    rows = [names, range(len(names)), range(5, 5 + len(names))]
+    content = "\n".join(",".join(map(str, row)) for row in rows).encode()
+    assert formats.decode(content, None) == (content, "utf_8")

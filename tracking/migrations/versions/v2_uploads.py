@@ -15,12 +15,17 @@ def upgrade() -> None:
 
 
 def _join_readings_to_uploads(connection: sa.Connection) -> None:
-    """Revision 1 kept no link. A table with corrections is taken for a reading of the same file's latest upload."""
+    """Revision 1 kept no link. A table with corrections is taken for a reading of the same file's latest upload.
+
+    One that repeats a reading of that upload corrects nothing, so it is another upload.
+    """
     datasets = sa.Table("datasets", sa.MetaData(), autoload_with=connection)
-    latest_upload: dict[tuple[str, str], str] = {}
+    latest_upload: dict[tuple[str, str], tuple[str, list[object]]] = {}
     for row in connection.execute(datasets.select().order_by(datasets.c.created_at)).all():
         file = row.sha256, row.name
-        if row.reading and file in latest_upload:
-            connection.execute(datasets.update().where(datasets.c.id == row.id).values(upload_id=latest_upload[file]))
+        upload_id, readings = latest_upload.get(file, (None, []))
+        if upload_id and row.reading and row.reading not in readings:
+            connection.execute(datasets.update().where(datasets.c.id == row.id).values(upload_id=upload_id))
+            readings.append(row.reading)
         else:
-            latest_upload[file] = row.id
+            latest_upload[file] = row.id, [row.reading]
