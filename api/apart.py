@@ -1,7 +1,9 @@
 """Reading and scoring in other processes, so that the web server's own stays free to answer."""
 
 import os
+import threading
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import cache
 from queue import Empty, LifoQueue
 from typing import Any, TypeVar
@@ -22,6 +24,10 @@ T = TypeVar("T")
 
 SMALL_BYTES, SMALL_CELLS = 2**16, 500
 """Up to these sizes, the work costs less than handing it over."""
+LARGE_BYTES = 2**20
+MOST_IDLE_BYTES = 500 * 2**20
+"""A process that has grown beyond this is ended after its work, to give the memory back."""
+_large_reads = threading.Semaphore(2)
 _COMPRESSED = (b"PK", b"MATLAB", b"\xd0\xcf")
 _idle: LifoQueue[child.Child] = LifoQueue()
 
@@ -33,7 +39,11 @@ def start() -> None:
 
 
 def read(content: bytes, reading: Reading) -> Table:
-    return tables.read(content, reading) if _is_small(content) else _call(tables.read, content, reading)
+    """Read a table. Any page may ask for one, so large ones take turns here."""
+    if _is_small(content):
+        return tables.read(content, reading)
+    with _large_reads if len(content) > LARGE_BYTES else nullcontext():
+        return _call(tables.read, content, reading)
 
 
 def preview(content: bytes, reading: Reading) -> Preview:
@@ -112,6 +122,8 @@ def _call(function: Callable[..., T], *arguments: Any) -> T:
             say("The process that worked on this ended, most likely for lack of memory. Send fewer rows."), "file"
         ) from None
     finally:
+        if own.memory() > MOST_IDLE_BYTES:
+            own.stop()
         _idle.put(own)
 
 

@@ -1,6 +1,7 @@
 """Backups: the whole store as one SQLite file, whichever database it came from or goes to."""
 
 import hashlib
+import json
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ import sqlalchemy as sa
 from riskmill.core.errors import InputError, RiskmillError
 from riskmill.core.result.messages import say
 from riskmill.tracking import database, outbox, space
-from riskmill.tracking.schema import blobs, datasets, jobs
+from riskmill.tracking.schema import blobs, datasets, files, jobs
 
 _SNAPSHOT = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SET LOCAL idle_in_transaction_session_timeout = 0"
 _KEPT = ["blobs", "datasets", "jobs", "units", "files"]
@@ -90,7 +91,7 @@ def _fill(source: sa.Connection, target: sa.Connection) -> int:
 
 
 def _read_back(path: Path) -> dict[str, int]:
-    """Check a backup's pages, references and uploaded files, and count each table's rows."""
+    """Check a backup's pages, references, uploaded files and results, and count each table's rows."""
     try:
         with _opened(path) as backup, backup.connect() as connection:
             if database.revision_of(connection) is None:
@@ -101,10 +102,21 @@ def _read_back(path: Path) -> dict[str, int]:
             for sha256, content in connection.execute(blobs.select()):
                 if hashlib.sha256(content).hexdigest() != sha256:
                     raise _Unsound(say("an uploaded file in it is damaged"))
+            _check_results(connection)
             count = sa.select(sa.func.count())
             return {name: connection.execute(count.select_from(sa.table(name))).scalar_one() for name in _KEPT}
     except sa.exc.DatabaseError as error:
         raise _Unsound(str(error.orig)) from None
+
+
+def _check_results(backup: sa.Connection) -> None:
+    for job_id, content in backup.execute(
+        sa.select(files.c.job_id, files.c.content).where(files.c.name.like("%.json"))
+    ):
+        try:
+            json.loads(content)
+        except ValueError:
+            raise _Unsound(say("a result of job {id} is damaged", id=job_id)) from None
 
 
 @contextmanager

@@ -71,7 +71,6 @@ def prepare(engine: sa.Engine) -> None:
     """Make a store ready for service, even on a full disk."""
     if path := space.file_of(engine):
         space.spend_reserve_if_full(path)
-        space.make_shrinkable(path)
         with engine.connect() as connection:
             connection.exec_driver_sql("PRAGMA journal_mode=WAL")
     migrate(engine)

@@ -59,29 +59,46 @@ def tidy(engine: sa.Engine) -> None:
     if path is None:
         return
     with _if_possible(path) as connection:
-        shrinkable = _pragma(connection, "auto_vacuum") == _INCREMENTAL
+        shrinkable = _make_shrinkable(path, connection)
         while _empty_log(connection) and shrinkable and _pragma(connection, "freelist_count"):
             # Moving a page logs it and a few others, so a step must be a fraction of the free space.
             pages = _free(path) // (8 * _pragma(connection, "page_size"))
             connection.executescript(f"PRAGMA incremental_vacuum({min(max(pages, 16), 8_192)})")
-        if not _reserve(path).exists() and _free(path) > 2 * RESERVE_BYTES:
-            _reserve(path).write_bytes(os.urandom(RESERVE_BYTES))  # Zeros might be compressed away.
+        _top_up_reserve(path)
 
 
 def rewrite(path: Path) -> None:
     """Write a small file afresh. SQLite zeroes a deleted row, but not a copy that it left when it moved the row."""
-    size = path.stat().st_size
     with _if_possible(path) as connection:
+        size = _bytes_in_use(connection)
         if size <= MOST_REWRITTEN_BYTES and _free(path) > 2 * size + MARGIN_BYTES:
             connection.execute("VACUUM")
         _empty_log(connection)
 
 
-def make_shrinkable(path: Path) -> None:
-    """Let the file give pages back. One that was made without this must be rewritten, once."""
-    with _if_possible(path) as connection:
-        if _pragma(connection, "auto_vacuum") != _INCREMENTAL:
-            connection.executescript("PRAGMA auto_vacuum=INCREMENTAL; VACUUM")
+def _make_shrinkable(path: Path, connection: sqlite3.Connection) -> bool:
+    """Let the file give pages back. One that was made without this is rewritten, as soon as there is room."""
+    if _pragma(connection, "auto_vacuum") == _INCREMENTAL:
+        return True
+    if not _empty_log(connection) or _free(path) < _bytes_in_use(connection) + MARGIN_BYTES:
+        return False
+    connection.executescript("PRAGMA auto_vacuum=INCREMENTAL; VACUUM")
+    return True
+
+
+def _top_up_reserve(path: Path) -> None:
+    """On a full disk, take most of what is free, so that the next deletion has room too."""
+    reserve = _reserve(path)
+    held = reserve.stat().st_size if reserve.exists() else 0
+    wanted = min(RESERVE_BYTES, (held + _free(path)) * 3 // 4)
+    if wanted > held:
+        with reserve.open("ab") as file:
+            file.write(os.urandom(wanted - held))  # Zeros might be compressed away.
+
+
+def _bytes_in_use(connection: sqlite3.Connection) -> int:
+    pages = _pragma(connection, "page_count") - _pragma(connection, "freelist_count")
+    return pages * _pragma(connection, "page_size")
 
 
 @contextmanager

@@ -147,6 +147,14 @@ class Store:
         )
         return DatasetRecord(**row._asdict())
 
+    def unused_datasets(self, limit: int) -> list[DatasetRecord]:
+        """List the uploads that no job uses under any reading, the newest first."""
+        uploads_in_use = sa.select(sa.func.coalesce(datasets.c.upload_id, datasets.c.id)).join_from(datasets, jobs)
+        unused = datasets.select().where(datasets.c.upload_id.is_(None), datasets.c.id.not_in(uploads_in_use))
+        with self.engine.connect() as connection:
+            rows = connection.execute(unused.order_by(datasets.c.created_at.desc()).limit(limit))
+            return [DatasetRecord(**row._asdict()) for row in rows]
+
     def content(self, sha256: str) -> bytes:
         return self._one(
             sa.select(blobs.c.content).where(blobs.c.sha256 == sha256), say("There is no such file.")

@@ -60,6 +60,13 @@ class Child:
             raise error
         return value
 
+    def memory(self) -> int:
+        """Return the bytes that the process holds."""
+        with suppress(psutil.NoSuchProcess):
+            if self._running:
+                return self._running[1].memory_info().rss
+        return 0
+
     def stop(self) -> None:
         """End the process, whatever it is doing."""
         if self._running is None:

@@ -1,5 +1,6 @@
 """Commands that look after a service's store, on a machine that can reach its database."""
 
+import signal
 import socket
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,13 @@ def _engine(options: dict[str, Any]) -> Any:
     return database.connect(configure(options).database)
 
 
+def _clean_up_when_stopped() -> None:
+    """Treat these signals like Ctrl-C, so that no temporary copy of the store stays behind."""
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+
+
 @click.command()
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @data_dir_option
@@ -25,6 +33,7 @@ def backup(file: Path, **options: Any) -> None:
     """Copy all tables, jobs and results to FILE."""
     from riskmill.tracking.backup import back_up
 
+    _clean_up_when_stopped()
     click.echo(f"Backed up {back_up(_engine(options), file):,} jobs to {file}")
 
 
@@ -35,6 +44,7 @@ def restore(file: Path, **options: Any) -> None:
     """Fill an empty store from a backup."""
     from riskmill.tracking.backup import restore
 
+    _clean_up_when_stopped()
     click.echo(f"Restored {restore(_engine(options), file):,} jobs")
 
 

@@ -45,6 +45,8 @@ class Lanes:
     def _lane(self) -> Lane | None:
         if request.endpoint in _WORK_ON_A_TABLE:
             return self.bulky
+        if request.endpoint == "api.workbook":
+            return self.quick
         if request.method != "POST":
             return None
         if request.endpoint in _WORK_ON_THE_BODY:

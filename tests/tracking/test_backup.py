@@ -63,6 +63,7 @@ DAMAGE = {
     "not a database": lambda path: path.write_text("a,b\n1,2\n" * 99),
     "malformed": lambda path: path.write_bytes(path.read_bytes()[:-5_000]),
     "uploaded file in it is damaged": lambda path: path.write_bytes(path.read_bytes().replace(b"0.0\n", b"9.0\n", 1)),
+    "a result of job": lambda path: change(path, "INSERT INTO files SELECT id, 'result.json', x'7b00' FROM jobs"),
     "it is damaged": lambda path: change(path, "DELETE FROM datasets"),
     "later riskmill": lambda path: change(path, "UPDATE alembic_version SET version_num = '999'"),
 }

@@ -222,8 +222,31 @@ def test_on_a_full_disk_deleting_works_and_gives_space_back(small_disk, leaks, t
         assert bench.http.delete(f"/api/v1/datasets/{table}").status_code == 204
         assert before - config.database.stat().st_size > 0.95 * (tmp_path / "rows.csv").stat().st_size
     assert bench.http.get("/healthz").status_code == 200
-    assert upload().status_code == 201
+    last = upload().json["id"]
     assert bench.finish(job_id).state == "succeeded"
     fill(small_disk)
     assert bench.http.delete(f"/api/v1/jobs/{job_id}").status_code == 204
+    fill(small_disk)
+    assert bench.http.delete(f"/api/v1/datasets/{last}").status_code == 204
     bench.store.engine.dispose()
+
+
+def test_a_store_that_cannot_shrink_is_rewritten_by_the_sweeper(bench, secrets):
+    bench.upload(secrets)
+    bench.store.engine.dispose()
+    with closing(sqlite3.connect(bench.config.database)) as connection:
+        connection.executescript("PRAGMA auto_vacuum=NONE; VACUUM; PRAGMA secure_delete=OFF")
+        connection.executescript("DELETE FROM datasets; DELETE FROM blobs")
+    assert holders(bench.config.data_dir)
+    space.tidy(bench.store.engine)
+    assert holders(bench.config.data_dir) == set()
+
+
+def test_a_table_without_a_job_can_be_found_and_deleted(bench, secrets):
+    job = bench.submit(secrets, target="risk").json
+    link = f"/tables/{job['dataset']}/delete"
+    assert link not in bench.http.get("/jobs").text
+    bench.store.delete_job(job["id"])
+    assert link in bench.http.get("/jobs").text
+    assert bench.http.post(link).status_code == 303
+    assert holders(bench.config.data_dir) == set()

@@ -105,11 +105,28 @@ def test_each_point_of_an_old_front_is_a_variant_with_its_own_figures(opened, re
             assert opened.http.get(path + choice).status_code == 200
 
 
-def test_an_old_reading_is_deleted_with_its_upload_and_another_upload_stays(opened, release):
-    jobs = jobs_of(release)
-    assert jobs["brb"]["dataset"] != jobs["spa"]["dataset"]
-    assert opened.http.delete(f"/api/v1/datasets/{jobs['brb']['dataset']}").status_code == 204
-    assert {job.id for job in opened.store.jobs(99)} == {jobs["cancelled"]["id"], jobs["unfinished"]["id"]}
+def test_deleting_an_old_table_costs_no_other_table_its_jobs(opened, release):
+    jobs = jobs_of(release).values()
+    doomed = jobs_of(release)["brb"]["dataset"]
+    assert opened.http.delete(f"/api/v1/datasets/{doomed}").status_code == 204
+    assert {job.id for job in opened.store.jobs(99)} == {job["id"] for job in jobs if job["dataset"] != doomed}
+
+
+def test_an_old_reading_joins_its_upload_and_a_repeated_upload_does_not(tmp_path):
+    engine = database.connect(tmp_path / "old.db")
+    database.migrate(engine, "1")
+    with engine.begin() as connection:
+        connection.exec_driver_sql("INSERT INTO blobs VALUES ('hash', x'00')")
+        for order, reading in enumerate(["{}", '{"missing": ["9"]}', '{"missing": ["9"]}', "{}"]):
+            connection.exec_driver_sql(
+                "INSERT INTO datasets (id, name, sha256, reading, created_at) VALUES (?, 'a.csv', 'hash', ?, ?)",
+                (str(order), reading, order),
+            )
+    database.migrate(engine)
+    with engine.connect() as connection:
+        uploads = connection.exec_driver_sql("SELECT upload_id FROM datasets ORDER BY id").scalars().all()
+    engine.dispose()
+    assert uploads == [None, "0", None, None]
 
 
 def test_each_model_file_predicts_as_it_did(release):

@@ -26,7 +26,14 @@ def _back_to(job_id: str) -> ResponseReturnValue:
 def jobs() -> str:
     page = min(max(request.args.get("page", 1, int), 1), 10**6)
     found = service().store.jobs(JOBS_PER_PAGE + 1, (page - 1) * JOBS_PER_PAGE)
-    return render_template("jobs.html", jobs=found[:JOBS_PER_PAGE], page=page, more=len(found) > JOBS_PER_PAGE)
+    more, unused = len(found) > JOBS_PER_PAGE, service().store.unused_datasets(JOBS_PER_PAGE)
+    return render_template("jobs.html", jobs=found[:JOBS_PER_PAGE], page=page, more=more, unused=unused)
+
+
+@pages.post("/tables/<dataset_id>/delete")
+def delete_table(dataset_id: str) -> ResponseReturnValue:
+    service().store.delete_dataset(dataset_id)
+    return redirect(url_for(".jobs"), 303)
 
 
 @pages.get("/side-by-side")

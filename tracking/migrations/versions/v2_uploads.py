@@ -17,8 +17,10 @@ def upgrade() -> None:
 def _join_readings_to_uploads(connection: sa.Connection) -> None:
     """Revision 1 kept no link. A table with corrections is taken for a reading of the same file's latest upload.
 
-    One that repeats a reading of that upload corrects nothing, so it is another upload.
+    It is a guess, so it must cost nobody a job: an upload that has jobs gets no further readings.
+    A table that repeats a reading corrects nothing, so it too is another upload.
     """
+    with_jobs = set(connection.scalars(sa.text("SELECT dataset_id FROM jobs")))
     datasets = sa.Table("datasets", sa.MetaData(), autoload_with=connection)
     latest_upload: dict[tuple[str, str], tuple[str, list[object]]] = {}
     for row in connection.execute(datasets.select().order_by(datasets.c.created_at)).all():
@@ -29,3 +31,5 @@ def _join_readings_to_uploads(connection: sa.Connection) -> None:
             readings.append(row.reading)
         else:
             latest_upload[file] = row.id, [row.reading]
+        if row.id in with_jobs:
+            del latest_upload[file]
