@@ -46,7 +46,9 @@ def run(method: str, file: Path, out: Path, variant: str | None, as_json: bool, 
         outcome = plans.run(job.plan(), os.cpu_count() or 1, show)
     stored = outcome.files()
     finished = Finished(stored.__getitem__, lambda: job.table)
-    result, model = finished.result(variant), finished.model(variant)
+    offered = variant in [choice.id for choice in finished.default.variants]
+    shown = variant if offered else None  # A mistyped variant must not cost the whole run.
+    result, model = finished.result(shown), finished.model(shown)
     title, command = (
         say("{method} on {table}", method=method, table=file.name),
         repeat.command(spec, file.name, reading, result.choice),
@@ -61,6 +63,7 @@ def run(method: str, file: Path, out: Path, variant: str | None, as_json: bool, 
     if result.choice:
         files |= {model_file(each.id): stored[model_file(each.id)] for each in result.variants}
     terminal.save_and_show(files, out, as_json)
+    finished.resolve(variant)
 
 
 @click.command()

@@ -44,7 +44,7 @@ def describe(
         notices=list(found.notices),
         metrics={"n_rules": size, "train_mse": errors[size]},
         front=points,
-        charts=[front.chart(errors, _earlier_fronts(found), size)] if len(errors) > 1 else [],
+        charts=[front.chart(errors, _earlier_fronts(found), size, bool(training.grades))] if len(errors) > 1 else [],
         tables=[_front(points, errors, measure), *rules, _directions(training, found.trends), *found.tables],
         history={f"mse_{k}_rules": [(step, best[k]) for step, best in found.history.items()] for k in errors},
     )
@@ -63,7 +63,7 @@ def _front(points: list[dict[str, float]], errors: Mapping[int, float], measure:
     labels = {"n_rules": say("n_rules"), "mse": say("mse"), "cv_rmse": say("RMSE on unseen rows")}
     remarks = dict.fromkeys(errors, say("no better than fewer rules"))
     remarks |= dict.fromkeys(front.non_dominated(errors), say("on the Pareto front"))
-    remarks[front.elbow(errors)] = say("the default model")
+    remarks[front.elbow(errors)] = say("the elbow of the front")
     return Sheet(
         key="front",
         title=say("Best rule base of each size"),
@@ -82,12 +82,14 @@ def _held(training: Training, trends: np.ndarray) -> str:
     if not held:
         return say("No direction was held.")
     named, more = joined(held[:MOST_TRENDS_NAMED], say(" or as ")), len(held) - MOST_TRENDS_NAMED
+    what = say("The risk") if training.grades else say("The prediction")  # Grades may count down as risk rises.
     if more <= 0:
-        return say("The prediction never falls as {trends}.", trends=named)
+        return say("{what} never falls as {trends}.", what=what, trends=named)
     return counted(
-        "The prediction never falls as {trends}, nor for {count} more indicator.",
-        "The prediction never falls as {trends}, nor for {count} more indicators.",
+        "{what} never falls as {trends}, nor for {count} more indicator.",
+        "{what} never falls as {trends}, nor for {count} more indicators.",
         more,
+        what=what,
         trends=named,
     )
 

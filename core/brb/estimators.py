@@ -27,7 +27,8 @@ _PARAMETERS = """Parameters
     n_grades : int, default=5
         The grades that are spread evenly over a numeric target.
     utilities : list of float, default=None
-        The value of each grade, rising. For a number they replace `n_grades`. For grades they replace 1, 2, 3.
+        The value of each grade, rising. For a number they replace `n_grades`. For grades they replace
+        the grades' own rising numbers, or else 1, 2, 3.
     bounds : dict, default=None
         By column, the lowest and highest reference value. By default the range of the rows.
     rule_base : RuleBase, default=None

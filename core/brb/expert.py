@@ -13,6 +13,7 @@ from riskmill.core.brb.refine import Goal, Refiner
 from riskmill.core.brb.rule_base import RuleBase
 from riskmill.core.brb.settings import MOST_AND_RULES, Settings
 from riskmill.core.brb.space import Space
+from riskmill.core.data.targets import Grades
 from riskmill.core.data.training import Training
 from riskmill.core.errors import InputError
 from riskmill.core.plans import Plan, Round, seeded
@@ -74,13 +75,14 @@ def _given_rules(settings: Settings, training: Training) -> RuleBase:
         "references": np.array(base.references)[:, order],
         "attribute_weights": np.array(base.attribute_weights)[order],
     }
-    if grades := training.grades:
+    if isinstance(training.target, Grades):
+        grades = training.target.grades
         if len(base.utilities) != len(grades) or (base.grades and base.grades != grades):
             raise InputError(
                 say("The rules need one column of beliefs for each of {names}, in that order.", names=listing(grades)),
                 spreadsheet.FIELD,
             )
-        update |= {"grades": grades, "utilities": settings.utilities or np.arange(1.0, len(grades) + 1)}
+        update |= {"grades": grades, "utilities": training.target.predicted_values}
     return RuleBase(**base.model_dump() | update)
 
 

@@ -32,7 +32,10 @@ def elbow(errors: Mapping[int, float]) -> int:
 
 
 def chart(
-    errors: Mapping[int, float], earlier: Sequence[tuple[str, Mapping[int, float]]] = (), shown: int | None = None
+    errors: Mapping[int, float],
+    earlier: Sequence[tuple[str, Mapping[int, float]]] = (),
+    shown: int | None = None,
+    graded: bool = False,
 ) -> Chart:
     """Draw the front over named earlier states of the search, and ring the size that is `shown` or else the elbow."""
 
@@ -49,6 +52,5 @@ def chart(
         lines.append(series(say("Elbow"), errors, [elbow(errors)], "highlight"))
     else:
         lines.append(series(say("This model"), errors, [shown], "highlight"))
-    return Chart(
-        key="front", title=say("Pareto front"), x_label=say("Rules"), y_label=say("Training MSE"), series=lines
-    )
+    measure = say("Training Brier score") if graded else say("Training MSE")
+    return Chart(key="front", title=say("Pareto front"), x_label=say("Rules"), y_label=measure, series=lines)

@@ -41,7 +41,7 @@ def check(training: Training, settings: Settings) -> None:
         raise InputError(
             say("The target may have at most {most_grades} grades. Merge some.", most_grades=MOST_GRADES), "target"
         )
-    if training.target and rescale(training.target, settings) != training.target:
+    if isinstance(training.target, Grades) and _states_another_scale(training.target, settings):
         raise InputError(say("Methods are compared on one scale. Leave the utilities out."), "params.utilities")
     for name in settings.bounds:
         if name not in training.frame:
@@ -92,14 +92,35 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
 
 
 def rescale(target: Target, settings: Settings) -> Target:
-    """Give grades the utilities that the settings state."""
-    if not isinstance(target, Grades) or settings.utilities is None:
+    """Give grades the utilities that the settings or the rules state, or else their names, if those rise."""
+    if not isinstance(target, Grades):
         return target
-    if len(settings.utilities) != len(target.grades):
+    utilities = _stated_utilities(settings)
+    if utilities is None and _rises(target.numbers):
+        utilities = target.numbers
+    if utilities is None:
+        return target
+    if len(utilities) != len(target.grades) or not _rises(utilities):
         raise InputError(
-            say("Give one utility for each of the grades {grades}.", grades=listing(target.grades)), "params.utilities"
+            say("Give one utility for each of the grades {grades}, rising.", grades=listing(target.grades)),
+            "params.utilities" if settings.utilities else spreadsheet.FIELD,
         )
-    return Grades(name=target.name, grades=target.grades, utilities=settings.utilities)
+    return Grades(name=target.name, grades=target.grades, utilities=utilities)
+
+
+def _stated_utilities(settings: Settings) -> list[float] | None:
+    if settings.utilities is None and settings.rule_base is not None:
+        return spreadsheet.stated_utilities(settings.rule_base)
+    return settings.utilities
+
+
+def _rises(values: list[float]) -> bool:
+    return len(values) > 1 and bool((np.diff(values) > 0).all())
+
+
+def _states_another_scale(target: Grades, settings: Settings) -> bool:
+    stated = _stated_utilities(settings)
+    return stated is not None and stated != target.on_scale(np.arange(1, len(target.grades) + 1)).tolist()
 
 
 def settle(training: Training, settings: Settings) -> Settings:

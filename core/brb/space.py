@@ -8,6 +8,7 @@ from riskmill.core.brb import kernel
 from riskmill.core.brb.moves import beliefs_for
 from riskmill.core.brb.rule_base import RuleBase
 from riskmill.core.brb.settings import Settings
+from riskmill.core.data.targets import Grades
 from riskmill.core.data.training import Training
 from riskmill.core.data.trends import MOST_ROWS, clear_trends
 from riskmill.core.numerics.ridge import Ridge
@@ -63,8 +64,8 @@ class Space:
         """Take the bounds and utilities that the settings give, and the rest from the rows."""
         indicators, y, grades = training.encoder.indicators, training.y, training.grades
         low, high = np.array([settings.bounds.get(each.name, (each.low, each.high)) for each in indicators]).T
-        if grades:
-            utilities = np.array(settings.utilities or np.arange(1.0, len(grades) + 1))
+        if isinstance(training.target, Grades):
+            utilities = np.array(training.target.predicted_values)
         else:
             utilities = np.array(settings.utilities or np.linspace(y.min(), y.max(), settings.n_grades))
         # A column may be constant within one fold. Any width will do, as no row lies inside it.

@@ -82,6 +82,16 @@ def indicator_names(cells: Cells) -> list[str]:
     return list(_Table(cells).indicators)
 
 
+def stated_utilities(cells: Cells) -> list[float] | None:
+    """Return the row `utility` of a table of rules, unless that is absent or merely counts the grades."""
+    table = _Table(cells)
+    if "utility" not in table.scales:
+        return None
+    row, place = table.scales["utility"]
+    utilities = [_number(row[column], place, grade) for grade, column in table.grades.items()]
+    return None if utilities == list(range(1, len(utilities) + 1)) else utilities
+
+
 def from_cells(
     cells: Cells,
     terms: Mapping[str, Mapping[str, float]],

@@ -73,7 +73,7 @@ class Grades(_Target):
 
     @property
     def axis_label(self) -> str:
-        if self._values and not self.utilities:
+        if self.numbers and self._values == self.numbers:
             return self.name
         safest = self.utilities[0] if self.utilities else 1
         return say("{name} ({value:g} is {grade})", name=self.name, value=safest, grade=self.grades[0])
@@ -104,13 +104,21 @@ class Grades(_Target):
         below, above = np.minimum(ranks - 1, 0), np.maximum(ranks - len(self.grades), 0)
         return self.on_scale(ranks) + below * steps[0] + above * steps[-1]
 
+    @property
+    def predicted_values(self) -> list[float]:
+        """What a predictor gives for each grade."""
+        return self.utilities or [float(rank) for rank in range(1, len(self.grades) + 1)]
+
     @cached_property
-    def _values(self) -> list[float]:
-        """The value of each grade, or nothing if that is its rank."""
-        if self.utilities:
-            return self.utilities
+    def numbers(self) -> list[float]:
+        """The grades' names as numbers, or nothing if any is a word."""
         numbers = [number for number in map(number_in, self.grades) if number is not None]
         return numbers if len(numbers) == len(self.grades) else []
+
+    @property
+    def _values(self) -> list[float]:
+        """The value of each grade, or nothing if that is its rank."""
+        return self.utilities or self.numbers
 
 
 def _kind_name(value: Any) -> str:

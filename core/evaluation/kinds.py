@@ -73,7 +73,8 @@ class Kind(ABC, Generic[K]):
             return columns
         low, high = scores.interval or (scores.prediction, scores.prediction)
         margin = margin or 0
-        return columns | {"low": self.target.shown(low - margin), "high": self.target.shown(high + margin)}
+        ends = self.target.shown(low - margin), self.target.shown(high + margin)  # A scale may fall as risk rises.
+        return columns | {"low": np.minimum(*ends), "high": np.maximum(*ends)}
 
 
 class NumberKind(Kind[Number]):

@@ -71,7 +71,7 @@ def describe(training: Training, trained: Trained) -> Result:
                     "variance": say("variance"),
                     "hidden_units": say("hidden units"),
                     "penalty": say("penalty"),
-                    "inner_rmse": say("inner RMSE"),
+                    "inner_rmse": say("inner RMSE in ranks") if training.grades else say("inner RMSE"),
                     "inner_oaa": say("inner OAA"),
                     "chosen": say("chosen"),
                 },

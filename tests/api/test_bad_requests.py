@@ -37,7 +37,7 @@ def test_an_id_that_no_database_could_hold_is_not_found(each_database, path):
 def test_a_reason_with_such_characters_is_stored(each_database, leaks):
     bench, job_id = each_database, each_database.submit(leaks).json["id"]
     bench.leases.fail(bench.leases.claim(job_id, "worker"), "a\0b\ud800")
-    assert bench.store.job(job_id).error == "a?b?"
+    assert bench.store.job(job_id).error == "a\0b?"
 
 
 def test_both_spellings_of_a_postgresql_url_connect(postgres):

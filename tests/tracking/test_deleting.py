@@ -243,7 +243,7 @@ def test_a_store_that_cannot_shrink_is_rewritten_by_the_sweeper(bench, secrets):
 
 
 def test_a_table_without_a_job_can_be_found_and_deleted(bench, secrets):
-    job = bench.submit(secrets, target="risk").json
+    job = bench.submit(secrets, target=f"{SECRET} column").json
     link = f"/tables/{job['dataset']}/delete"
     assert link not in bench.http.get("/jobs").text
     bench.store.delete_job(job["id"])

@@ -31,8 +31,9 @@ def jobs_of(release):
 def assert_holds(now, then):
     """All that was stored is still there, beside what later formats add."""
     if isinstance(then, dict):
-        for name in then.keys() - {"selects_size"}:
+        for name in then.keys() - {"selects_size", "notices"}:
             assert_holds(now[name], then[name])
+        assert set(then.get("notices", ())) <= set(now.get("notices", ()))
     elif isinstance(then, list):
         for pair in zip(now, then, strict=True):
             assert_holds(*pair)

@@ -59,3 +59,24 @@ def test_a_classifiers_utilities_give_its_expected_utility():
     assert model.score(X, table["y"]) > 0.75
     with pytest.raises(InputError, match="one utility for each"):
         job_for("brb", table, target="y", params={"utilities": [0, 1]})
+
+
+def test_grades_named_by_rising_numbers_are_the_utilities():
+    table = graded([1, 5, 100])
+    X = table[["depth", "load"]]
+    model = BRBClassifier(random_state=0, **QUICK["brb"]).fit(X, table["y"])
+    expected = model.predict_proba(X) @ model.classes_
+    assert model.model_.predict(X)["prediction"].to_numpy() == pytest.approx(expected)
+    assert model.rule_base_.predict(X.to_numpy()) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("names", "params"),
+    [([0, 10, 20], {}), ([20, 10, 0], {}), (["low", "medium", "high"], {"utilities": [0, 10, 100]})],
+)
+def test_exported_rules_give_the_same_predictions_on_the_same_scale(names, params):
+    trained = job_on("brb", names, **params)
+    sheet = next(sheet for sheet in trained.result.tables if sheet.key == "rules")
+    again = job_on("brb", names, rule_base=[sheet.columns, *sheet.rows], train=False)
+    before, after = (each.model.predict(graded(names))["prediction"].to_numpy() for each in (trained, again))
+    assert after == pytest.approx(before)

@@ -6,11 +6,10 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
-from riskmill.core.result.messages import say
-
 revision = "3"
 down_revision = "2"
 
+_IN_RANKS = "An earlier riskmill ran this job. Its errors count grades as 1, 2, 3, whatever their names."
 Json = dict[str, Any]
 jobs = sa.table("jobs", *map(sa.column, ["id", "size", "variant", "stage", "error", "preview"]))
 files = sa.table("files", sa.column("job_id"), sa.column("name"), sa.column("content", sa.LargeBinary))
@@ -46,6 +45,8 @@ def _upgrade_result(connection: sa.Connection, job_id: str) -> None:
     if stored is None:
         return
     result = _as_format_2(json.loads(stored))
+    if "cv_accuracy" in result.get("metrics", {}):
+        result["notices"] = [*result.get("notices", []), _IN_RANKS]
     connection.execute(files.update().where(*own).values(content=_encoded(result)))
     for point in result.get("front", []):
         if (variant := _id(point["n_rules"])) != result["variant"]:
@@ -81,7 +82,7 @@ def _result_of(point: Json, default: Json) -> Json:
     metrics = {"n_rules": size, "train_mse": point["mse"], "cv_rmse": point.get("cv_rmse")}
     summary = [f"{size} rules predict {target} with an error (mse) of {point['mse']:.4g} on the training rows."]
     if "cv_rmse" in point:
-        summary.append(say("Their error on unseen rows is an RMSE of {point:.3g}.", point=point["cv_rmse"]))
+        summary.append(f"Their error on unseen rows is an RMSE of {point['cv_rmse']:.3g}.")
     return default | {
         "variant": _id(size),
         "verdict": None,
