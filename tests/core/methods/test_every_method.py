@@ -45,7 +45,8 @@ def test_the_example_runs_and_its_model_is_plain_json(name):
         header, *rows = book[sheet.key].values
         assert list(header) == sheet.columns
         assert [[cell or None for cell in row] for row in rows] == [
-            pytest.approx([cell or None for cell in row], rel=1e-14) for row in sheet.rows
+            [pytest.approx(cell, rel=1e-14) if cell and isinstance(cell, float) else cell or None for cell in row]
+            for row in sheet.rows
         ]
     model = Model.model_validate_json(files["model.json"])
     together = outcome.model.predict(table)
