@@ -116,7 +116,10 @@ class Service:
     def _chosen(self, job: JobRecord, variant: str | None = None, size: int | None = None) -> str | None:
         selector = methods.find(job.spec["method"]).selector or "size"
         choice = {name: value for name, value in (("variant", variant), (selector, size)) if value is not None}
-        return self._open(job.id, choice)[1] if choice else None
+        if not choice:
+            return None
+        _, chosen = self._open(job.id, choice)
+        return chosen
 
     def result(self, job_id: str, choice: Mapping[str, Any] = {}) -> Result:
         """Return the result of the variant that `choice` names, or else of the one that the job serves."""
@@ -131,7 +134,7 @@ class Service:
     def served(self, job_id: str, choice: Mapping[str, Any] = {}) -> Choice | None:
         """Return that variant as it is offered, if the job has several."""
         finished, variant = self._open(job_id, choice)
-        return finished.default.model_copy(update={"variant": finished.resolve(variant)}).choice
+        return finished.default.choice_of(finished.resolve(variant))
 
     def command(self, job_id: str, result: Result) -> str:
         """Return the command that gives one of a job's results again."""

@@ -133,9 +133,13 @@ class Result(BaseModel):
     @property
     def choice(self) -> Choice | None:
         """The variant that this result speaks of, if the job has several."""
+        return self.choice_of(self.variant)
+
+    def choice_of(self, variant: str) -> Choice | None:
+        """Return a variant as it is offered, if the job has several."""
         if len(self.variants) < 2:
             return None
-        return next(choice for choice in self.variants if choice.id == self.variant)
+        return next(choice for choice in self.variants if choice.id == variant)
 
     def stored(self) -> bytes:
         """Return it as JSON with its messages as facts. `model_dump_json` renders them."""
