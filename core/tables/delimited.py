@@ -18,6 +18,7 @@ from riskmill.core.tables.values import is_missing, is_number
 
 # In order of preference. The last occurs in no text, and so stands for a single column.
 _DELIMITERS = ["\t", ";", ",", "|", "，", "；", " ", "  ", "\x1f"]
+_BLOCK_BYTES = 8 * 2**20
 _SPACES = re.compile(rb"[ \t]+")
 _WIDE_GAPS = re.compile(rb"  +")
 _LOOSE_QUOTE = re.compile(rb'([,;|]) +"')
@@ -43,24 +44,9 @@ def _split(content: bytes, delimiter: str) -> Grid:
     width = _usual_width(_sample(_head(content), delimiter))
     limits.check(say("columns"), width, limits.MOST_COLUMNS)
     content, mark = _normalise(content, delimiter)
-    odd_rows: dict[int, str] = {}
-
-    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-        odd_rows[row.number] = row.text
-        return "skip"
-
-    names = [str(column) for column in range(width)]
-    table = pyarrow.csv.read_csv(
-        pa.BufferReader(content),
-        # Rows are numbered only without threads.
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=16 * 2**20),
-        pyarrow.csv.ParseOptions(
-            delimiter=mark, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
-        ),
-        pyarrow.csv.ConvertOptions(
-            check_utf8=False, column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
-        ),
-    )
+    table, odd_rows = _parse(content, mark, width, threads=True)
+    if odd_rows:  # Arrow numbers rows only without threads.
+        table, odd_rows = _parse(content, mark, width, threads=False)
     rows = {place: next(csv.reader([line], delimiter=mark)) for place, line in odd_rows.items()}
     places = np.arange(1, len(table) + len(rows) + 1)
     columns = _merge(table, rows, places) if rows else table.columns
@@ -73,6 +59,28 @@ def _split(content: bytes, delimiter: str) -> Grid:
     )
     _check_ending(grid, content)
     return grid
+
+
+def _parse(content: bytes, mark: str, width: int, threads: bool) -> tuple[pa.Table, dict[int, str]]:
+    """Return the rows of the usual `width`, and by number the text of the others."""
+    odd_rows: dict[int, str] = {}
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        odd_rows[row.number] = row.text
+        return "skip"
+
+    names = [str(column) for column in range(width)]
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(content),
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=threads, block_size=_BLOCK_BYTES),
+        pyarrow.csv.ParseOptions(
+            delimiter=mark, newlines_in_values=b'"' in content, ignore_empty_lines=False, invalid_row_handler=set_aside
+        ),
+        pyarrow.csv.ConvertOptions(
+            check_utf8=False, column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
+        ),
+    )
+    return table, odd_rows
 
 
 def _check_ending(grid: Grid, content: bytes) -> None:

@@ -1,8 +1,11 @@
 """From a file's bytes to a grid of cells. The content decides the format, never the file's name."""
 
+import codecs
 import re
 
 import charset_normalizer
+import numpy as np
+import pyarrow as pa
 
 from riskmill.core.errors import InputError
 from riskmill.core.result.messages import say, sentences
@@ -67,12 +70,23 @@ def refuse_documents(text: bytes) -> None:
 
 def decode(content: bytes, encoding: str | None) -> tuple[bytes, str]:
     """Return the text as UTF-8, and the encoding that it had."""
+    # Valid UTF-8 is no accident, but with names such as Ω or m³ the library would rank it below cp1252.
+    if encoding in (None, "utf_8") and _is_utf_8(content):
+        return content.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a"), "utf_8"
     candidates = [encoding] if encoding else _ENCODINGS
     # Tables are full of symbols, so no decoding is rejected for looking untidy.
     matches = charset_normalizer.from_bytes(content, cp_isolation=candidates, steps=1, chunk_size=2**16, threshold=99)
-    # Valid UTF-8 is no accident, but with names such as Ω or m³ the library ranks it below cp1252.
-    found = next((m for m in matches if m.encoding == "utf_8" and b"\0" not in content[:50]), matches.best())
-    if found is None:
+    if (found := matches.best()) is None:
         fault = say("This is not a table in {encodings}.", encodings=encoding or say("UTF-8, UTF-16, GBK or cp1252"))
         raise InputError(sentences(fault, _FORMATS, say("Or give its encoding.")), "encoding")
     return str(found).removeprefix("\ufeff").removesuffix("\x1a").encode(), found.encoding
+
+
+def _is_utf_8(content: bytes) -> bool:
+    """Check without making a copy. UTF-16 may be valid too, but has zeros."""
+    ends = pa.py_buffer(np.array([0, len(content)]))
+    try:
+        pa.LargeStringArray.from_buffers(1, ends, pa.py_buffer(content)).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return b"\0" not in content[:50]

@@ -23,8 +23,6 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 class Grid:
     """Columns of trimmed text, null where blank. `places` numbers the rows as a spreadsheet would.
 
-    In the body of a large file, a column of plain numbers may be floats already.
-
     Attributes
     ----------
     usual_width, widths
@@ -61,8 +59,7 @@ class Grid:
 
     def cells(self, column: int, start: int, stop: int) -> list[str | None]:
         """Return a few cells of one column."""
-        part = self.columns[column][start:stop]
-        return part.to_pylist() if part.type == pa.string() else list(map(text, part.to_pylist()))
+        return self.columns[column][start:stop].to_pylist()
 
     def filled(self) -> np.ndarray:
         """Count each row's cells that are not blank."""
@@ -91,13 +88,33 @@ class Grid:
 
 
 @dataclass(frozen=True)
+class Declared:
+    """What a file itself says of one column.
+
+    Attributes
+    ----------
+    missing
+        Codes that stand for no value. The cells still hold them.
+    labels
+        The label of each code, in the file's order. The cells hold the labels.
+    ordered
+        Whether that order is said to be a scale.
+    """
+
+    missing: list[str] = field(default_factory=list)
+    labels: dict[str, str] = field(default_factory=dict)
+    ordered: bool = False
+
+
+@dataclass(frozen=True)
 class Source:
-    """A file's cells, and the choices that led to them."""
+    """A file's cells, the choices that led to them, and what it declares of its columns, by name."""
 
     grid: Grid
     choices: dict[str, Any] = field(default_factory=dict)
     sheets: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    declared: dict[str, Declared] = field(default_factory=dict)
 
 
 def text_column(values: Iterable[object]) -> pa.ChunkedArray:
@@ -107,9 +124,15 @@ def text_column(values: Iterable[object]) -> pa.ChunkedArray:
 
 def tidy(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Trim spaces, visible or not, and make blank cells null."""
-    trimmed = pc.utf8_trim(column, _SPACES)
+    trimmed = column if all(map(_is_bare_ascii, column.chunks)) else pc.utf8_trim(column, _SPACES)
     blank = pc.equal(trimmed, "")
     return pc.if_else(blank, None, trimmed) if pc.any(blank).as_py() else trimmed
+
+
+def _is_bare_ascii(cells: pa.StringArray) -> bool:
+    """Say whether there is nothing to trim. As signed bytes, all that is not ASCII lies below the space."""
+    characters = np.frombuffer(cells.buffers()[2] or b"", np.int8)
+    return bool(characters.min(initial=127) > ord(" "))
 
 
 def text(value: object) -> str | None:

@@ -59,7 +59,7 @@ def find_layout(grid: Grid, header_rows: list[int] | None) -> Layout:
         raise InputError(_NO_ROWS, "file")
     notes = []
     if above := [row for row in range(start) if row not in header]:
-        notes.append(Note(say("Left out above the table: {rows}.", rows=_quoted(grid, above)), Subject.ROWS_ABOVE))
+        notes.append(Note(say("Left out above the table: {rows}.", rows=_quoted(grid, above)), Subject.ROWS))
     body = grid.keep(np.arange(len(grid)) >= start)
     layout = Layout([grid.rows(row, row + 1)[0] for row in header], grid.places[header].tolist(), body, notes)
     return layout if grid.named else _fit_columns(trim_body(layout))
@@ -127,14 +127,11 @@ def _among_grades(lead: str, grid: Grid, column: int, above: list[str]) -> bool:
 
 
 def _totals_and_headers(grid: Grid, header: list[Row]) -> np.ndarray:
-    texts = [column.type == pa.string() for column in grid.columns]
-    found = np.zeros(len(grid), bool)
-    first = next(position for position, column in enumerate(grid.columns) if column.null_count < len(column))
-    if texts[first]:
-        found = pc.match_substring_regex(grid.columns[first], words.TOTAL).fill_null(False).to_numpy()
-        # One name among many is a total. If half the rows say so, it is a category.
-        found = found & (2 * found.sum() < len(grid))
-    for row in header if all(texts) else ():
+    first = next(column for column in grid.columns if column.null_count < len(column))
+    found = pc.match_substring_regex(first, words.TOTAL).fill_null(False).to_numpy()
+    # One name among many is a total. If half the rows say so, it is a category.
+    found = found & (2 * found.sum() < len(grid))
+    for row in header:
         named = [(column, name) for column, name in zip(grid.columns, row, strict=True) if name][:8]
         repeats = np.full(len(grid), any(not is_number(name) for _, name in named))
         for column, name in named:

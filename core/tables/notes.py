@@ -7,10 +7,8 @@ from enum import Enum, auto
 class Subject(Enum):
     """What a note is about, so that no code has to read its words."""
 
-    ROWS_ABOVE = auto()
-    """Rows above the header, which were left out."""
     ROWS = auto()
-    """Rows under the header that were left out or are short."""
+    """Rows that were left out or are short."""
     OTHER = auto()
 
 

@@ -14,7 +14,7 @@ import pandas as pd
 
 from riskmill.core.errors import InputError, parse, unknown
 from riskmill.core.result.messages import listing, render, say
-from riskmill.core.tables import limits, orientation, roles, shortcut
+from riskmill.core.tables import limits, orientation, roles
 from riskmill.core.tables.admission import admit
 from riskmill.core.tables.columns import ColumnText, Typer
 from riskmill.core.tables.formats import open_source
@@ -43,7 +43,7 @@ def read_table(path: str | Path, **corrections: Any) -> pd.DataFrame:
         If the file is no table, or a cell of an indicator cannot be read. The message names the place.
     """
     reading = parse(Reading, corrections)
-    table = _read(_admitted(path, reading), reading, sha256="")
+    table = _read(_admitted(path, reading).read_bytes(), reading, sha256="")
     frame = table.checked(c.name for c in table.columns if c.role == "indicator").reset_index(drop=True)
     frame.attrs = {
         "roles": {column.name: column.role for column in table.columns},
@@ -80,12 +80,9 @@ def _read_and_hash(content: bytes, reading: Reading | None) -> Table:
     return _read(content, reading or Reading(), hashlib.sha256(content).hexdigest())
 
 
-def _read(file: Path | bytes, reading: Reading, sha256: str) -> Table:
-    if quick := shortcut.quick_layout(file, reading):
-        source, layout = quick
-    else:
-        source = open_source(file if isinstance(file, bytes) else file.read_bytes(), reading)
-        layout = find_layout(source.grid, reading.header_rows)
+def _read(content: bytes, reading: Reading, sha256: str) -> Table:
+    source = open_source(content, reading)
+    layout = find_layout(source.grid, reading.header_rows)
     limits.check_shape(len(layout.body), len(layout.body.columns))
     labels = 0
     transpose = orientation.indicators_in_rows(layout) if reading.transpose is None else reading.transpose

@@ -124,7 +124,7 @@ class Table:
     @property
     def row_notes(self) -> list[str]:
         """The words of the notes on rows that were left out or are short."""
-        return [note.words for note in self.noted if note.subject in (Subject.ROWS_ABOVE, Subject.ROWS)]
+        return [note.words for note in self.noted if note.subject is Subject.ROWS]
 
     def preview(self) -> Preview:
         cells = self.frame.head(8).to_numpy(object, na_value=None).tolist()

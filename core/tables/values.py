@@ -37,8 +37,6 @@ _DASHES = "-—–−/\\."
 _MISSING = re.compile(
     "|".join([*(re.escape(word.lower()) for word in _MISSING_WORDS), r"\?+", f"[{re.escape(_DASHES)}]+"])
 )
-MISSING_AS_WRITTEN = sorted({*_MISSING_WORDS, *map(str.lower, _MISSING_WORDS), "?", *_DASHES})
-"""The usual spellings of what `is_missing` accepts, for a parser that can only compare cells with a list."""
 _NUMBER = re.compile(
     r"""(?P<open>\()? (?P<sign>[-+])? \s* (?:(?:us)?[$¥€£]\s*)? (?P<inner_sign>-)?
     (?P<digits>\d+(?:[.,]\d+|[ '’]\d{3}(?!\d))*[.]?|[.,]\d+) (?:[ed](?P<power>[-+]?\d{1,3}))?

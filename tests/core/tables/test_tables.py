@@ -1,7 +1,6 @@
 import io
 import json
 import pickle
-import re
 import unicodedata
 import zipfile
 
@@ -13,12 +12,11 @@ import xlsxwriter
 import xlwt
 from hypothesis import given
 from hypothesis import strategies as st
-from pandas.testing import assert_frame_equal
 
 from riskmill.core import InputError, read_table
 from riskmill.core.result.messages import Message
-from riskmill.core.tables import Reading, formats, limits, read, read_row, shortcut
-from riskmill.core.tables.values import MISSING_AS_WRITTEN, as_numbers
+from riskmill.core.tables import Reading, formats, limits, read, read_row
+from riskmill.core.tables.values import as_numbers
 
 NAMES = ["项目", "进度", "成本", "比例", "风险"]
 ROWS = [
@@ -296,19 +294,6 @@ def test_what_is_no_table_is_refused_with_the_cause(words):
         table_of(REFUSED[words]())
 
 
-@pytest.mark.parametrize("ending", ["", "\n\n", "合计,,5,\n", "注：完\n", "P,007,oops,低\n", "P,1,NA,低\n"])
-def test_the_shortcut_for_large_files_changes_nothing(ending, monkeypatch):
-    rng = np.random.default_rng(0)
-    rows = [[f"P{n}", f"{n:05}", rng.normal() if n % 9 else None, "低中高"[n % 3]] for n in range(9_000)]
-    content = (lines([["Title"], ["name", "code", "x", "risk"], *rows]) + ending).encode()
-    slow = read(content)
-    monkeypatch.setattr(shortcut, "FROM_BYTES", 0)
-    assert bool(shortcut.quick_layout(content, Reading())) == (not re.search("合计|注|oops", ending))
-    quick = read(content)
-    assert_frame_equal(quick.frame, slow.frame)
-    assert (quick.columns, quick.notes) == (slow.columns, slow.notes)
-
-
 @pytest.mark.parametrize(
     ("name", "shape", "first", "labels"),
     [
@@ -431,20 +416,14 @@ def test_a_preview_keeps_its_messages():
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "gb18030"])
-def test_both_routes_agree_on_what_is_missing(encoding, monkeypatch):
-    numbers = np.random.default_rng(0).normal(size=20_000).round(6).tolist()
-    rows = "".join(f"{x},{n % 7}\r\n" for n, x in enumerate([*numbers, *MISSING_AS_WRITTEN, 1.5]))
+def test_a_long_column_is_read_to_the_last_digit(encoding):
+    numbers = np.random.default_rng(0).normal(size=20_000).tolist()
+    rows = "".join(f"{x},{n % 7}\r\n" for n, x in enumerate([*numbers, "NA", "", "缺测", "—", 1.5]))
     content = f"风险调查\r\n\r\n进度,成本\r\n{rows}".encode(encoding)
-    slow = read(content)
-    monkeypatch.setattr(shortcut, "FROM_BYTES", 0)
-    assert shortcut.quick_layout(content, Reading())
-    quick = read(content)
-    assert_frame_equal(quick.frame, slow.frame, check_exact=True)
-    assert quick.frame["进度"].dropna().tolist() == [*numbers, 1.5]
+    assert read(content).frame["进度"].dropna().tolist() == [*numbers, 1.5]
 
 
-def test_a_quotation_mark_left_open_late_in_a_large_file_is_refused(monkeypatch):
-    monkeypatch.setattr(shortcut, "FROM_BYTES", 0)
+def test_a_quotation_mark_left_open_late_in_a_large_file_is_refused():
     rows = "".join(f"{n % 97}.5,pipe\n" for n in range(20_000))
     with pytest.raises(InputError, match="never closes"):
         table_of(f'x,kind\n{rows}1,"valve\n2,pipe\n')
