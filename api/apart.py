@@ -58,9 +58,9 @@ def keep(store: Store, name: str, content: bytes, reading: Reading) -> tuple[str
     return _call(_keep_at, store.engine.url.render_as_string(hide_password=False), name, content, reading)
 
 
-def score_file(model: Model, content: bytes, reading: Reading) -> tuple[bytes, list[str]]:
+def score_file(model: Model, content: bytes, reading: Reading, allow_absent: bool) -> tuple[bytes, list[str]]:
     """Return a file's rows with their results as CSV, and notices."""
-    return _call(_score_file, model, content, reading)
+    return _call(_score_file, model, content, reading, allow_absent)
 
 
 def score_table(model: Model, table: Table) -> bytes:
@@ -68,11 +68,13 @@ def score_table(model: Model, table: Table) -> bytes:
     return _call(_score_table, model, table)
 
 
-def explain(model: Model, rows: list[dict[str, Any]], reply: Callable[[list[Prediction], list[str]], T]) -> T:
+def explain(
+    model: Model, rows: list[dict[str, Any]], allow_absent: bool, reply: Callable[[list[Prediction], list[str]], T]
+) -> T:
     """Score typed rows, and return the `reply` that is made of their predictions and notices."""
     if len(rows) * len(model.encoder.indicators) <= SMALL_CELLS:
-        return _explain(model, rows, reply)
-    return _call(_explain, model, rows, reply)
+        return _explain(model, rows, allow_absent, reply)
+    return _call(_explain, model, rows, allow_absent, reply)
 
 
 def _is_small(content: bytes) -> bool:
@@ -96,18 +98,21 @@ def _keep_at(url: str, name: str, content: bytes, reading: Reading) -> tuple[str
         engine.dispose()
 
 
-def _score_file(model: Model, content: bytes, reading: Reading) -> tuple[bytes, list[str]]:
-    table = tables.read(content, reading)
-    return _score_table(model, table), model.drift(table.frame) + table.notes
+def _score_file(model: Model, content: bytes, reading: Reading, allow_absent: bool) -> tuple[bytes, list[str]]:
+    table = tables.read(content, reading, model.encoder.names)
+    rows = model.read(table, allow_absent)
+    return spreadsheets.csv_file(model.annotate(table, rows)), model.notices(rows) + table.layout_notes
 
 
 def _score_table(model: Model, table: Table) -> bytes:
     return spreadsheets.csv_file(model.annotate(table))
 
 
-def _explain(model: Model, rows: list[dict[str, Any]], reply: Callable[[list[Prediction], list[str]], T]) -> T:
-    frame = pd.DataFrame(rows, index=range(1, len(rows) + 1))
-    return reply(model.explain(frame), model.drift(frame))
+def _explain(
+    model: Model, cells: list[dict[str, Any]], allow_absent: bool, reply: Callable[[list[Prediction], list[str]], T]
+) -> T:
+    rows = model.read(pd.DataFrame(cells, index=range(1, len(cells) + 1)), allow_absent)
+    return reply(model.explain(rows), model.notices(rows))
 
 
 def _call(function: Callable[..., T], *arguments: Any) -> T:

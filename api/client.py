@@ -114,19 +114,29 @@ class Client:
         """Fetch `model.json`, `report.html`, `tables.xlsx`, `predictions.csv`, or `charts/KEY.svg` or `.png`."""
         return self._send("GET", f"/jobs/{job_id}/{name}", params=choice).content
 
-    def predict(self, job_id: str, rows: Sequence[Mapping[str, Any]], **choice: int | str) -> list[Json]:
+    def predict(
+        self, job_id: str, rows: Sequence[Mapping[str, Any]], allow_absent: bool = False, **choice: int | str
+    ) -> list[Json]:
         """Score rows with a job's model. Warns of drift."""
         cells = [{name: None if cell != cell else cell for name, cell in row.items()} for row in rows]
-        reply = self._send("POST", f"/jobs/{job_id}/predict", json={"rows": cells}, params=choice).json()
+        reply = self._send(
+            "POST", f"/jobs/{job_id}/predict", json={"rows": cells, "allow_absent": allow_absent}, params=choice
+        ).json()
         for notice in reply["notices"]:
             warnings.warn(notice, stacklevel=2)
         return reply["predictions"]
 
     def score(
-        self, model: str | Path, path: str | Path, reading: Json | None = None, **choice: int | str
+        self,
+        model: str | Path,
+        path: str | Path,
+        reading: Json | None = None,
+        allow_absent: bool = False,
+        **choice: int | str,
     ) -> tuple[bytes, list[str]]:
         """Score a file with a job's id or a model.json. Return its rows and results as CSV, and notices."""
-        files, data = {"file": Path(path).read_bytes()}, {"reading": json.dumps(reading or {})}
+        files = {"file": Path(path).read_bytes()}
+        data = {"reading": json.dumps(reading or {}), "allow_absent": json.dumps(allow_absent)}
         if Path(model).is_file():
             reply = self._send("POST", "/score", files=files | {"model": Path(model).read_bytes()}, data=data)
         else:

@@ -14,7 +14,9 @@ def command(spec: JobSpec, file_name: str, reading: Reading, choice: Choice | No
     """Write the job as a `riskmill run` command for a POSIX shell, leaving out what is the default."""
     directions = {"*": spec.directions} if isinstance(spec.directions, str) else spec.directions
     folds, ordered = spec.validation.folds, spec.validation.ordered
-    corrections = reading.model_dump(exclude_defaults=True, exclude={"roles", "grades", "missing", "transpose"})
+    corrections = reading.model_dump(
+        exclude_defaults=True, exclude={"roles", "grades", "missing", "not_missing", "transpose"}
+    )
     params = methods.find(spec.method).settings(**spec.params).model_dump(mode="json", exclude_defaults=True)
     options: list[tuple[str, Any]] = [
         ("target", spec.target),
@@ -34,6 +36,7 @@ def command(spec: JobSpec, file_name: str, reading: Reading, choice: Choice | No
             for name, value in corrections.items()
         ),
         *(("missing", word) for word in reading.missing),
+        *(("not-missing", word) for word in reading.not_missing),
         *(("role", f"{name}={role}") for name, role in reading.roles.items()),
         *(("grades", f"{name}={','.join(order)}") for name, order in reading.grades.items()),
     ]

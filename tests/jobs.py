@@ -1,5 +1,7 @@
 """Running a job in this process."""
 
+from pathlib import Path
+
 import pandas as pd
 
 from riskmill.core import plans
@@ -23,3 +25,8 @@ def sheet(outcome, key):
     """Return a table of a job's result as a data frame."""
     found = next(each for each in outcome.result.tables if each.key == key)
     return pd.DataFrame(found.rows, columns=found.columns)
+
+
+def case(name):
+    """Return the path of one of the made-up tables."""
+    return Path(__file__).with_name("cases") / f"{name}.csv"

@@ -70,11 +70,18 @@ def run(method: str, file: Path, out: Path, variant: str | None, as_json: bool, 
 @click.argument("model")
 @click.argument("file", type=FILE, required=False)
 @click.option("--cell", metavar="COL=VALUE", multiple=True, help="A cell of one typed row, instead of FILE.")
+@click.option("--allow-absent", is_flag=True, help="Score although a column is absent. Each row is then flagged.")
 @reading_options
 @variant_option
 @json_option
 def predict(
-    model: str, file: Path | None, cell: tuple[str, ...], variant: str | None, as_json: bool, **options: Any
+    model: str,
+    file: Path | None,
+    cell: tuple[str, ...],
+    allow_absent: bool,
+    variant: str | None,
+    as_json: bool,
+    **options: Any,
 ) -> None:
     """Score rows, and print them as CSV with their results.
 
@@ -87,12 +94,16 @@ def predict(
     if bool(file) == bool(cell):
         raise InputError(say("Give either a FILE of rows or one row by --cell COL=VALUE."))
     loaded = _load(model, variant)
-    table = read_file(file, reading_of(options)) if file else read_row(pairs(cell, "--cell"))
-    if as_json:
-        show_json([row.model_dump(exclude_none=True) for row in loaded.explain(loaded.rows_of(table))])
+    if file:
+        table = read_file(file, reading_of(options), loaded.encoder.names)
     else:
-        click.echo(spreadsheets.csv_bytes(loaded.annotate(table)), nl=False)
-    for notice in loaded.drift(table.frame) + table.row_notes:
+        table = read_row(pairs(cell, "--cell"), reading_of(options))
+    rows = loaded.read(table, allow_absent)
+    if as_json:
+        show_json([row.model_dump(exclude_none=True) for row in loaded.explain(rows)])
+    else:
+        click.echo(spreadsheets.csv_bytes(loaded.annotate(table, rows)), nl=False)
+    for notice in loaded.notices(rows) + table.layout_notes:
         click.echo(render(notice), err=True)
 
 

@@ -20,6 +20,7 @@ reading_options: Callable[[Callable[..., None]], Callable[..., None]] = with_opt
     click.option("--delimiter", metavar="MARK", help="One of , ; | tab space."),
     click.option("--decimal", metavar="MARK", help="The decimal mark: . or ,"),
     click.option("--missing", metavar="WORD", multiple=True, help="Another word or code for no value."),
+    click.option("--not-missing", metavar="WORD", multiple=True, help="A word or code that is a value: NA, 9999."),
     click.option("--role", metavar="COL=ROLE", multiple=True, help="indicator, label or ignore."),
     click.option("--grades", metavar="COL=A,B,C", multiple=True, help="A column's grades, the safest first."),
 )

@@ -15,6 +15,7 @@ from riskmill.tracking.store import JobRecord
 
 MOST_ROWS_PER_REQUEST = 10_000
 Id = Annotated[str, Field(pattern=r"^[\w-]{1,64}$")]
+AllowAbsent = Annotated[bool, Field(description="Score although a column is absent. Each row is then flagged.")]
 
 
 class ById(BaseModel):
@@ -41,7 +42,11 @@ class Upload(BaseModel, extra="forbid"):
     reading: Reading = Field(Reading(), description="Corrections, as a JSON object.")
 
 
-class ModelAndRows(Upload):
+class RowsToScore(Upload):
+    allow_absent: AllowAbsent = False
+
+
+class ModelAndRows(RowsToScore):
     model: FileStorage
 
 
@@ -118,6 +123,7 @@ class VariantChoice(_Selectors, extra="forbid"):
 
 class Rows(BaseModel, extra="forbid"):
     rows: list[dict[str, Any]] = Field(min_length=1, max_length=MOST_ROWS_PER_REQUEST)
+    allow_absent: AllowAbsent = False
 
 
 class Predictions(BaseModel):

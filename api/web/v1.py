@@ -46,9 +46,9 @@ def _named(path: ById, query: VariantChoice, name: str) -> str:
     return " - ".join(map(render, parts))
 
 
-def _scored(model: Model, form: schemas.Upload) -> Response:
+def _scored(model: Model, form: schemas.RowsToScore) -> Response:
     """Answer with a file's rows and their results. Notices go in headers, since CSV has no room for them."""
-    scored, notices = apart.score_file(model, content_of(form.file, form.reading), form.reading)
+    scored, notices = apart.score_file(model, content_of(form.file, form.reading), form.reading, form.allow_absent)
     response = download(scored, "text/csv", "predictions.csv")
     response.headers.extend(("Riskmill-Notice", quote(render(notice)[:500])) for notice in notices)
     return response
@@ -184,11 +184,12 @@ def predictions(path: ById, query: VariantChoice) -> Response:
 @api.post(f"{V1}/jobs/<id>/predict", responses={200: schemas.Predictions})
 def predict(path: ById, query: VariantChoice, body: schemas.Rows) -> Response:
     """Score new rows"""
-    return Response(apart.explain(_model(path, query), body.rows, _predictions_as_json), mimetype="application/json")
+    reply = apart.explain(_model(path, query), body.rows, body.allow_absent, _predictions_as_json)
+    return Response(reply, mimetype="application/json")
 
 
 @api.post(f"{V1}/jobs/<id>/score", responses=file_of("text/csv"))
-def score(path: ById, query: VariantChoice, form: schemas.Upload) -> Response:
+def score(path: ById, query: VariantChoice, form: schemas.RowsToScore) -> Response:
     """Score a file with a job's model"""
     return _scored(_model(path, query), form)
 

@@ -14,6 +14,7 @@ from riskmill.core.data.targets import Grades, Target, target_of
 from riskmill.core.data.training import Training
 from riskmill.core.errors import InputError, unknown
 from riskmill.core.methods import Example, Fit, Method, Variant
+from riskmill.core.methods.contract import Named
 from riskmill.core.plans import Plan, Round, within
 from riskmill.core.result.messages import counted, listing, say
 
@@ -140,10 +141,10 @@ def _error(base: RuleBase, training: Training) -> float:
     return float(((scores.probabilities - actual) ** 2).sum(axis=1).mean())
 
 
-def _columns(settings: Settings) -> list[str] | None:
+def _columns(settings: Settings) -> list[Named] | None:
     if settings.rule_base is None:
         return None
-    return spreadsheet.indicator_names(settings.rule_base)
+    return spreadsheet.named_indicators(settings.rule_base)
 
 
 METHOD = Method(

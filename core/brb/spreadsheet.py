@@ -1,11 +1,13 @@
 """A rule base as a table that a person can read and edit, and back.
 
 One row for each rule: its number, weight and connective, a column for each indicator, and a column
-`belief in GRADE` for each grade. Two optional rows, `utility` and `attribute weight`, follow.
+`belief in GRADE` for each grade. Optional rows follow: `utility`, `attribute weight`, `direction`, and `category 1` and
+so on, which put each indicator's categories in their order.
 """
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,7 @@ from pydantic import ValidationError
 from riskmill.core.brb.rules import Rules
 from riskmill.core.data.indicator import Indicator
 from riskmill.core.errors import InputError, invalid
+from riskmill.core.methods.contract import Named
 from riskmill.core.result import Sheet
 from riskmill.core.result.facts import input_key
 from riskmill.core.result.messages import say
@@ -25,6 +28,8 @@ _OWN = {"rule": "rule", "规则": "rule", "weight": "weight", "权重": "weight"
 _BELIEF = re.compile(r"(?i)(?:belief in |置信度 ?|b(?=-?[\d.]+$))(.+)")
 _TERM = re.compile(r"(.+?) *= *(.+)")
 _BETWEEN = re.compile(r"([\d.e-]+) from (.+) to (.+)")
+_DISTANCE = re.compile(r"distance of (.+) from ([-+\d.e]+)")
+_CATEGORY = re.compile(r"(category|类别) ?\d*")
 _SCALES = {
     "utility": "utility",
     "效用": "utility",
@@ -53,6 +58,11 @@ def to_sheet(base: Rules, indicators: Sequence[Indicator] = ()) -> Sheet:
     ]
     rows.append(["utility", None, None, *[None] * width, *base.utilities])
     rows.append(["attribute weight", None, None, *base.attribute_weights, *[None] * len(grades)])
+    bands = {each.label: each.direction for each in indicators if each.label != each.name}
+    if bands:
+        rows.append(["direction", None, None, *map(bands.get, base.indicators), *[None] * len(grades)])
+    listed = zip_longest(*(categories.get(name) or () for name in base.indicators))
+    rows += [[f"category {n}", None, None, *names, *[None] * len(grades)] for n, names in enumerate(listed, 1)]
     return Sheet(
         key="rules",
         title=say("The rules as a sheet to edit"),
@@ -77,9 +87,17 @@ def to_sheet(base: Rules, indicators: Sequence[Indicator] = ()) -> Sheet:
     )
 
 
-def indicator_names(cells: Cells) -> list[str]:
-    """Return the indicators that a table of rules speaks of."""
-    return list(_Table(cells).indicators)
+def named_indicators(cells: Cells) -> list[Named]:
+    """Return the indicators that a table of rules speaks of, with all that it says of them."""
+    table, named = _Table(cells), []
+    for label, column in table.indicators.items():
+        categories = [name for row in table.categories if (name := row[column])]
+        distance, direction = _DISTANCE.fullmatch(label), table.directions and table.directions[column]
+        name = distance[1] if distance and direction else None
+        references = [row[column] or "" for _, row in table.rules]
+        mentioned = None if any(map(_BETWEEN.fullmatch, references)) else list(dict.fromkeys(references))
+        named.append(Named(label, name, direction or None, categories or None, mentioned))
+    return named
 
 
 def stated_utilities(cells: Cells) -> list[float] | None:
@@ -185,7 +203,10 @@ class _Table:
                 self.indicators[name] = column
         rows = [(place, row) for place, row in enumerate(cells[top + 1 :], top + 2) if sum(map(bool, row)) > 1]
         self.scales = {_SCALES[key]: (row, place) for place, row in rows if (key := plain(row[0] or "")) in _SCALES}
-        self.rules = [(place, row) for place, row in rows if plain(row[0] or "") not in _SCALES]
+        self.categories = [row for _, row in rows if _CATEGORY.fullmatch(plain(row[0] or ""))]
+        self.directions = next((row for _, row in rows if plain(row[0] or "") in ("direction", "方向")), None)
+        others = [*(row for row, _ in self.scales.values()), *self.categories, self.directions]
+        self.rules = [(place, row) for place, row in rows if row not in others]
 
 
 def _number(cell: str | None, place: int, name: str, remedy: str = say("Correct the cell.")) -> float:

@@ -1,6 +1,5 @@
 """The one step from a table's columns to numbers, learned from the training rows."""
 
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from itertools import compress
@@ -14,8 +13,12 @@ from riskmill.core.data.directions import Direction
 from riskmill.core.data.indicator import Indicator
 from riskmill.core.data.parts import Part
 from riskmill.core.errors import InputError
-from riskmill.core.result.messages import listing, say
-from riskmill.core.tables.values import as_numbers, category_codes, plain
+from riskmill.core.result.messages import listing, say, sentences
+from riskmill.core.tables.notation import Notation
+from riskmill.core.tables.sought import bare_name
+from riskmill.core.tables.values import category_codes
+
+_PLAIN = Notation()
 
 
 def _numbers(frame: pd.DataFrame, names: list[str]) -> np.ndarray:
@@ -24,8 +27,8 @@ def _numbers(frame: pd.DataFrame, names: list[str]) -> np.ndarray:
     if all(map(pd.api.types.is_numeric_dtype, set(cells.dtypes.tolist()))):
         together = pd.Series(cells.to_numpy(float, na_value=np.nan).ravel("F"), copy=False)
         with suppress(InputError):  # Taken one by one, the columns will name the cell at fault.
-            return as_numbers(together).reshape(len(names), len(frame))
-    return np.array([as_numbers(column) for _, column in cells.items()])
+            return _PLAIN.numbers_of(together).reshape(len(names), len(frame))
+    return np.array([_PLAIN.numbers_of(column) for _, column in cells.items()])
 
 
 class Encoder(Part):
@@ -40,16 +43,18 @@ class Encoder(Part):
         return self
 
     @classmethod
-    def learn(cls, frame: pd.DataFrame, y: np.ndarray, directions: Mapping[str, str]) -> "Encoder":
+    def learn(
+        cls, frame: pd.DataFrame, y: np.ndarray, directions: Mapping[str, str], notations: Mapping[str, Notation]
+    ) -> "Encoder":
         """Learn the encoding of every column from training rows with targets `y`."""
         names = frame.columns.tolist()
         numeric = list(compress(names, map(pd.api.types.is_numeric_dtype, frame.dtypes.tolist())))
         numbers = dict(zip(numeric, _numbers(frame, numeric), strict=True))
         return cls(
             indicators=[
-                Indicator.of_numbers(name, directions[name], numbers[name])
+                Indicator.of_numbers(name, directions[name], numbers[name], notations.get(name, _PLAIN))
                 if name in numbers
-                else Indicator.of_categories(frame[name], directions[name], y)
+                else Indicator.of_categories(frame[name], directions[name], y, notations.get(name, _PLAIN))
                 for name in names
             ]
         )
@@ -61,7 +66,7 @@ class Encoder(Part):
 
     def encode(self, frame: pd.DataFrame) -> np.ndarray:
         """Return one column of numbers for each indicator, with NaN for a gap or an unseen category."""
-        found = list(zip(self.indicators, self.columns_in(frame), strict=True))
+        found = list(zip(self.indicators, self.sources_in(frame.columns.tolist()).values(), strict=True))
         numbers = iter(_numbers(frame, [name for each, name in found if each.categories is None]))
         columns = [
             Direction.parse(each.direction).measure(next(numbers))
@@ -71,27 +76,34 @@ class Encoder(Part):
         ]
         return np.array(columns).T
 
-    def columns_in(self, frame: pd.DataFrame) -> list[str]:
-        """Return the frame's column for each indicator. Case, width and spacing need not agree."""
-        names = [indicator.name for indicator in self.indicators]
-        present, taken = set(frame.columns.tolist()), set(names)
-        if taken <= present:
-            return names
-        alike = {_bare(name): name for name in frame if name not in taken}
-        if absent := [name for name in names if name not in present and _bare(name) not in alike]:
-            raise InputError(
-                say(
-                    "The model needs the column {absent}, but the rows have only {present}. Add or rename it.",
-                    absent=listing(absent),
-                    present=listing(frame.columns) or say("no columns"),
-                ),
-                "rows",
-            )
-        return [name if name in present else alike[_bare(name)] for name in names]
+    @property
+    def names(self) -> list[str]:
+        return [indicator.name for indicator in self.indicators]
+
+    def sources_in(self, columns: list[str], allow_absent: bool = False) -> dict[str, str]:
+        """Return the column for each indicator that has one. Case, width and spacing need not agree."""
+        names, present = self.names, set(columns)
+        if present.issuperset(names):
+            return {name: name for name in names}
+        taken = set(names)
+        alike = {bare_name(column): column for column in columns if column not in taken}
+        sources = {name: name if name in present else alike.get(bare_name(name)) for name in names}
+        found = {name: column for name, column in sources.items() if column is not None}
+        if len(found) == len(names) or (found and allow_absent):
+            return found
+        fault = say(
+            "The model needs the column {absent}, but the rows have only {present}.",
+            absent=listing(name for name in names if name not in found),
+            present=listing(columns) or say("no columns"),
+        )
+        if not found:
+            raise InputError(sentences(fault, say("Rename the columns, or choose another sheet or header.")), "rows")
+        offer = say("Add or rename it, or score without it (allow_absent); each row is then flagged.")
+        raise InputError(sentences(fault, offer), "allow_absent")
 
     def blank_row(self) -> pd.DataFrame:
         """Return one row with every cell missing."""
-        return pd.DataFrame(np.nan, index=[0], columns=[indicator.name for indicator in self.indicators])
+        return pd.DataFrame(np.nan, index=[0], columns=self.names)
 
     def fill(self, X: np.ndarray) -> np.ndarray:
         """Replace each gap by the indicator's typical value."""
@@ -103,7 +115,3 @@ def plain_numbers(X: np.ndarray) -> np.ndarray:
     if X.dtype != object:
         return X
     return np.array([None if isinstance(cell, Mapping) else cell for cell in X.flat], float).reshape(X.shape)
-
-
-def _bare(name: object) -> str:
-    return re.sub("[ _]", "", plain(str(name)))

@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from riskmill.core.data.directions import Direction
 from riskmill.core.data.parts import Part, require_length
 from riskmill.core.result.messages import say
+from riskmill.core.tables.notation import Notation
 from riskmill.core.tables.values import category_codes, category_names
 
 
@@ -23,6 +24,7 @@ class Indicator(Part):
     direction: str = "auto"
     categories: list[str] | None = None
     ordered: bool = True
+    notation: Notation = Notation()
     low: float = 0.0
     high: float = 0.0
     typical: float = 0.0
@@ -42,20 +44,27 @@ class Indicator(Part):
         return self
 
     @classmethod
-    def of_numbers(cls, name: str, direction: str, numbers: np.ndarray) -> "Indicator":
+    def of_numbers(cls, name: str, direction: str, numbers: np.ndarray, notation: Notation) -> "Indicator":
         """Learn from a column of numbers in the training rows."""
-        return cls(name=name, direction=direction, **_spread(Direction.parse(direction).measure(numbers)))
+        spread = _spread(Direction.parse(direction).measure(numbers))
+        return cls(name=name, direction=direction, notation=notation, **spread)
 
     @classmethod
-    def of_categories(cls, column: pd.Series, direction: str, y: np.ndarray) -> "Indicator":
+    def of_categories(cls, column: pd.Series, direction: str, y: np.ndarray, notation: Notation) -> "Indicator":
         """Learn from a column of categories in training rows with targets `y`."""
         values = column.astype("category").array
         if not values.ordered:
-            means = pd.Series(y).groupby(values, observed=True).mean()
-            values = values.set_categories(means.sort_values(kind="stable").index)
+            values = values.set_categories(_by_mean_target(values, y))
         categories = category_names(values.categories)
         spread = _spread(category_codes(column, categories), coded=True, ordered=values.ordered)
-        return cls(name=str(column.name), direction=direction, categories=categories, ordered=values.ordered, **spread)
+        return cls(
+            name=str(column.name),
+            direction=direction,
+            categories=categories,
+            ordered=values.ordered,
+            notation=notation,
+            **spread,
+        )
 
     @property
     def label(self) -> str:
@@ -78,6 +87,13 @@ class Indicator(Part):
         position = min(max(round(value, 2), 0), len(self.categories) - 1)
         below, above = self.categories[int(np.floor(position))], self.categories[int(np.ceil(position))]
         return below if below == above else say("between {below} and {above}", below=below, above=above)
+
+
+def _by_mean_target(values: pd.Categorical, y: np.ndarray) -> list[Any]:
+    """Order the categories that occur. Names break ties, and rounding keeps the order of the rows from doing so."""
+    scaled = np.nan_to_num((y - y.min()) / (np.ptp(y) or 1))
+    means = pd.Series(scaled).groupby(values, observed=True).mean().round(10).to_dict()
+    return sorted(means, key=lambda category: (means[category], str(category)))
 
 
 def _spread(values: np.ndarray, coded: bool = False, ordered: bool = True) -> dict[str, Any]:

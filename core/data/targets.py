@@ -12,7 +12,8 @@ from pydantic import Discriminator, Field, Tag, model_validator
 
 from riskmill.core.data.parts import Part, require_length
 from riskmill.core.result.messages import Words, say
-from riskmill.core.tables.values import as_numbers, category_codes, number_in
+from riskmill.core.tables.notation import Notation
+from riskmill.core.tables.values import category_codes, number_in
 
 
 class _Target(Part):
@@ -36,7 +37,7 @@ class Number(_Target):
 
     def encode(self, column: pd.Series) -> np.ndarray:
         """Return the column as `y`, NaN where there is no target."""
-        return as_numbers(column)
+        return Notation().numbers_of(column)
 
     def strata(self, y: np.ndarray) -> np.ndarray:
         """Return what folds should spread evenly."""

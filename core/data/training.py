@@ -1,7 +1,7 @@
 """The rows that a method learns from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,12 +11,14 @@ from riskmill.core.data.encoder import Encoder
 from riskmill.core.data.targets import Target
 from riskmill.core.errors import InputError
 from riskmill.core.result.messages import listing, say
+from riskmill.core.tables.notation import Notation
 
 
 @dataclass(frozen=True)
 class Training:
     """The rows that a method learns from. Without a `target`, all of `y` is NaN.
 
+    `notations` say how the columns were written, and `to_score` holds the table's rows that have no target.
     `folds`, `groups` and `ordered` say how the rows are to be split, by the job and within a method alike.
     `labelled_by_method` says that the method supplied the target, since the job has none.
     """
@@ -25,6 +27,8 @@ class Training:
     y: np.ndarray
     target: Target | None
     directions: Mapping[str, str]
+    notations: Mapping[str, Notation] = field(default_factory=dict)
+    to_score: pd.DataFrame | None = None
     folds: int = 0
     groups: np.ndarray | None = None
     ordered: bool = False
@@ -33,7 +37,7 @@ class Training:
     @cached_property
     def encoder(self) -> Encoder:
         """The encoding that these rows, and no others, give."""
-        return Encoder.learn(self.frame, self.y, self.directions)
+        return Encoder.learn(self.frame, self.y, self.directions, self.notations)
 
     @property
     def grades(self) -> list[str] | None:

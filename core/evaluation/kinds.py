@@ -59,6 +59,10 @@ class Kind(ABC, Generic[K]):
         """Mark the rows for which each outcome is plausible, where outcomes come in sets."""
         return None
 
+    def orientation(self) -> list[str]:
+        """Return what every conclusion must say of which way risk runs."""
+        return []
+
     def record(self, own: dict[str, float]) -> str:
         """Return what the verdict adds about these metrics, as the end of its sentence."""
         return ""
@@ -133,6 +137,10 @@ class GradeKind(Kind[Grades]):
         conforming = self._strangeness(scores) <= trust.strangeness
         decided = np.arange(self._count) == self._decide(scores)[:, None]
         return dict(zip(self.target.grades, (conforming | decided).T, strict=True))
+
+    def orientation(self) -> list[str]:
+        safest, riskiest = self.target.grades[0], self.target.grades[-1]
+        return [say("The riskiest grade is '{riskiest}', and the safest '{safest}'.", riskiest=riskiest, safest=safest)]
 
     def record(self, own: dict[str, float]) -> str:
         right, too_safe = own["cv_accuracy"], own["cv_too_safe"]

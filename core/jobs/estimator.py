@@ -1,7 +1,6 @@
 """What the scikit-learn estimators share: they run the same plans as jobs do."""
 
 import os
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,7 @@ from riskmill.core.errors import InputError, parse
 from riskmill.core.methods import Fit, Method, Scores
 from riskmill.core.result.messages import say
 from riskmill.core.scoring.model import Model
-from riskmill.core.tables import grades
+from riskmill.core.tables.grades import Order, natural_order
 from riskmill.core.tables.values import category_names
 
 
@@ -85,9 +84,11 @@ class PlanEstimator(FrameEstimator):
         if len(self.classes_) < 2:
             raise InputError(say("The target has only one class, so there is nothing to learn."))
         names = category_names(self.classes_.tolist())
-        ordered = getattr(getattr(y, "dtype", None), "ordered", False)
-        ranks = dict(zip(category_names(y.dtype.categories), count())) if ordered else grades.ranks(names)
-        order = np.argsort([ranks[name] for name in names]) if set(names) <= set(ranks) else np.arange(len(names))
+        if getattr(getattr(y, "dtype", None), "ordered", False):
+            safest_first = [name for name in category_names(y.dtype.categories) if name in names]
+        else:
+            safest_first = (natural_order(names, graded=True) or Order(names)).grades
+        order = np.array([names.index(name) for name in safest_first])
         self._grade_of_class = np.argsort(order)
         target = Grades(name=str(getattr(y, "name", None) or "y"), grades=[names[each] for each in order])
         return self._grade_of_class[codes] + 1.0, target

@@ -8,19 +8,21 @@ import numpy as np
 import pandas as pd
 
 from riskmill.core import methods
-from riskmill.core.data.directions import Direction, directions_by_name
+from riskmill.core.data.grade_order import ordered_by_directions
 from riskmill.core.data.targets import Target, target_of
 from riskmill.core.data.time_order import in_time_order
 from riskmill.core.data.training import Training
 from riskmill.core.errors import InputError, parse
 from riskmill.core.evaluation.cross_validation import cross_validate
 from riskmill.core.jobs import costs
+from riskmill.core.jobs.columns import choose_columns
 from riskmill.core.jobs.outcome import Circumstances, Outcome, conclude
 from riskmill.core.jobs.spec import JobSpec
 from riskmill.core.methods import Fit
 from riskmill.core.plans import Plan, whole_if_quick
 from riskmill.core.result.messages import listing, say
 from riskmill.core.tables import Table
+from riskmill.core.tables.grades import natural_order
 
 FEWEST_ROWS = 5
 NARROWEST_TARGET = 1e-50
@@ -38,10 +40,16 @@ class Job:
         y = target.encode(table.frame[target.name]) if target else np.full(len(table.frame), np.nan)
         self._learned_from = ~np.isnan(y) | (target is None)
         rows = slice(None) if self._learned_from.all() else self._learned_from
-        frame = table.frame.loc[rows, self._indicators()]
+        columns = choose_columns(table, spec, self.method, self.settings)
+        self._notices = list(columns.notices)
+        frame = columns.frame.loc[rows]
         if frame.shape[1] > len(frame):
             frame = frame.copy()  # This joins the columns into blocks, and pandas has a price for each block.
-        training = Training(frame, y[rows], target, self._directions(frame))
+        training = Training(frame, y[rows], target, columns.directions, table.notations)
+        if not self._learned_from.all():
+            training = replace(training, to_score=columns.frame[~self._learned_from])
+        if target and table.column(target.name).ambiguous:
+            training = self._with_settled_grades(training)
         if target is None and self.method.label:
             training = replace(self.method.label(training, self.settings), labelled_by_method=True)
         if training.target:
@@ -73,7 +81,9 @@ class Job:
         """Return the job's whole plan: the fit, its validation and the result."""
         fit = yield from whole_if_quick(self._fit, self.seconds)
         found_order = self.training.ordered and self.spec.validation.ordered is None
-        circumstances = Circumstances(self.method, self.table, self.training, self.provenance(), found_order)
+        circumstances = Circumstances(
+            self.method, self.table, self.training, self.provenance(), found_order, self._notices
+        )
         return conclude(fit, circumstances)
 
     def provenance(self) -> dict[str, Any]:
@@ -89,28 +99,25 @@ class Job:
             return cross_validate(self.method, self.training, self.settings, self.spec.seed)
         return self.method.fit(self.training, self.settings, self.spec.seed)
 
-    def _directions(self, frame: pd.DataFrame) -> dict[str, str]:
-        directions = directions_by_name(self.spec.directions, frame)
-        for name, words in directions.items():
-            if words != "auto" and not self.method.takes_directions:
-                raise InputError(
-                    say("{method} cannot honour a direction. Leave the directions out.", method=self.method.name),
-                    "directions",
-                )
-            if self.table.column(name).kind == "category" and words not in ("auto", "free"):
-                directions[name] = "auto"  # One word for all does not speak of categories with no order.
-                if isinstance(self.spec.directions, str) or name not in self.spec.directions:
-                    continue
-                raise InputError(
-                    say(
-                        "The categories of '{name}' have no order, so it cannot be riskiest when {words}. "
-                        "Give their order, or make its direction free.",
-                        name=name,
-                        words=words,
-                    ),
-                    "directions",
-                )
-        return directions
+    def _with_settled_grades(self, training: Training) -> Training:
+        """Let the stated directions say which end of the grades is the riskiest, or else ask."""
+        name, grades = training.target_name, training.grades or []
+        settled = ordered_by_directions(training) if len(training.y) >= FEWEST_ROWS else None
+        if settled is None:
+            raise InputError(
+                say(
+                    "In '{name}', either '{first}' or '{last}' could be the riskiest grade. Give the order of its "
+                    "grades, the safest first: {falling} if '{first}' is the riskiest, or {rising} if '{last}' is.",
+                    name=name,
+                    first=grades[0],
+                    last=grades[-1],
+                    falling=",".join(reversed(grades)),
+                    rising=",".join(grades),
+                ),
+                "target",
+            )
+        self._notices.append(say("The order of the grades in '{name}' follows from the stated directions.", name=name))
+        return settled
 
     def _target(self) -> Target | None:
         if self.spec.target is None and not self.method.needs_target(self.settings):
@@ -125,6 +132,8 @@ class Job:
                 "target",
             )
         column = self.table.usable(self.spec.target, "target")
+        if column.kind == "category" and (order := natural_order(column.categories or (), graded=True)):
+            return target_of(column.name, order.grades)
         if column.kind == "category":
             raise InputError(
                 say(
@@ -167,28 +176,6 @@ class Job:
                 ),
                 "target",
             )
-
-    def _indicators(self) -> list[str]:
-        spec, taken = self.spec, (self.spec.target, self.spec.validation.group)
-        names = self._named_by_settings() or spec.indicators
-        if names is None:
-            names = [c.name for c in self.table.columns if c.role == "indicator" and c.name not in taken]
-        if spec.target in names:
-            raise InputError(
-                say("'{name}' is the target. Take it out of the indicators.", name=spec.target), "indicators"
-            )
-        if not names:
-            raise InputError(say("There is no indicator to learn from. Choose at least one column."), "indicators")
-        return [self.table.usable(name, "indicators").name for name in dict.fromkeys(names)]
-
-    def _named_by_settings(self) -> list[str] | None:
-        """Return the columns whose labels the settings name. With a band, a label is not the column's own name."""
-        labels = self.method.columns(self.settings)
-        if labels is None:
-            return None
-        directions = directions_by_name(self.spec.directions, self.table.frame)
-        column_of = {Direction.parse(words).label(name): name for name, words in directions.items()}
-        return [column_of.get(label, label) for label in labels]
 
     def _groups(self) -> np.ndarray | None:
         name = self.spec.validation.group

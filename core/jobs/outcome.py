@@ -17,6 +17,7 @@ from riskmill.core.result.messages import say
 from riskmill.core.scoring.model import Model
 from riskmill.core.scoring.ranking import row_sheets
 from riskmill.core.scoring.responses import response_charts
+from riskmill.core.scoring.rows import Rows
 from riskmill.core.tables import Table
 
 
@@ -29,6 +30,7 @@ class Circumstances:
     training: Training
     provenance: dict[str, Any]
     found_order: bool
+    notices: list[str]
 
 
 @dataclass(frozen=True)
@@ -70,12 +72,14 @@ def conclude(fit: Fit, job: Circumstances) -> Outcome:
         "source": job.method.source,
         "about": job.method.about,
         "variants": choices,
-        "reading": job.table.notes,
+        "reading": job.table.notes_for({*job.training.frame, job.provenance["target"]}),
         "provenance": job.provenance | {"versions": _versions()},
     }
     results = {}
     for variant in fit.offered:
         results[variant.id] = variant.describe(errors).model_copy(update=common | {"variant": variant.id})
+        results[variant.id].summary += kind_of(variant.target).orientation()
+        results[variant.id].notices += job.notices
         _add_evidence(results[variant.id], variant, models[variant.id], job)
     results[default].tables += row_sheets(models[default], job.table, job.provenance["target"])
     return Outcome(results, models, default)
@@ -109,8 +113,8 @@ def _add_evidence(result: Result, variant: Variant, model: Model, job: Circumsta
         )
     if variant.learned:
         result.charts += response_charts(model, job.training)
-    if target := job.provenance["target"]:
-        result.notices += model.drift(job.table.frame[job.table.frame[target].isna()])
+    if job.training.to_score is not None:
+        result.notices += model.drift(Rows(job.training.to_score, {}))
 
 
 def _versions() -> dict[str, str]:

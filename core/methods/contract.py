@@ -98,6 +98,29 @@ class Fit:
 
 
 @dataclass(frozen=True)
+class Named:
+    """An indicator as a method's settings describe it.
+
+    Attributes
+    ----------
+    label
+        What the settings call it.
+    name, direction
+        Its column and direction, if the label is that of a distance from a band.
+    categories
+        Its categories in their order, if the settings list them.
+    mentioned
+        The values that they name, unless they also speak of what lies between two categories.
+    """
+
+    label: str
+    name: str | None = None
+    direction: str | None = None
+    categories: list[str] | None = None
+    mentioned: list[str] | None = None
+
+
+@dataclass(frozen=True)
 class Example:
     """A generated table on which to try a method, and the fields of a job that suits it."""
 
@@ -125,11 +148,13 @@ class Method(Generic[S]):
     settle
         Fixes the settings that depend on the table's size, so that each fold offers the same variants.
     columns
-        The labels of the indicators, where the settings name them.
+        The indicators, where the settings name them.
     suits
         Whether `compare` should try it on these rows.
     entrants
         How many methods it fits side by side.
+    takes_categories
+        Whether, given a target, it can use categories that have no order.
     selector
         A query parameter whose value K selects the variant with the id `SELECTOR_K`.
     """
@@ -149,10 +174,11 @@ class Method(Generic[S]):
     label: Callable[[Training, S], Training] | None = None
     rescale: Callable[[Target, S], Target] = lambda target, settings: target
     settle: Callable[[Training, S], S] = lambda training, settings: settings
-    columns: Callable[[S], list[str] | None] = lambda settings: None
+    columns: Callable[[S], list[Named] | None] = lambda settings: None
     suits: Callable[[Training], bool] = lambda training: True
     entrants: Callable[[Training, S], int] = lambda training, settings: 1
     takes_directions: bool = True
+    takes_categories: bool = True
     validates_itself: bool = False
     selector: str | None = None
 

@@ -72,12 +72,16 @@ class Predictor(Part):
     def check_against(self, encoder: Encoder, target: Target) -> None:
         """Raise `ValueError`, naming the field, if the predictor does not fit these indicators or grades."""
 
+    def check_rows(self, X: np.ndarray, places: pd.Index) -> None:
+        """Raise `InputError` for a row that cannot be scored, naming it by its place."""
+
     def score(self, X: np.ndarray) -> Scores:
         """Score each row, independently of the others."""
         raise NotImplementedError
 
     def finite_scores(self, X: np.ndarray, places: pd.Index) -> Scores:
         """Score rows, refusing to answer for one whose figures are not finite. `places` name the rows."""
+        self.check_rows(X, places)
         with np.errstate(all="ignore"), plain_interruptions():
             scores = self.score(X)
         if not (finite := scores.finite()).all():

@@ -8,7 +8,6 @@ import pandas as pd
 from riskmill.core.data.encoder import Encoder
 from riskmill.core.methods import Scores
 from riskmill.core.result.messages import joined, say
-from riskmill.core.tables.values import gaps
 
 Mark = tuple[str, np.ndarray]
 """Words, and a mask of the rows that they apply to."""
@@ -16,10 +15,10 @@ Mark = tuple[str, np.ndarray]
 
 def flags(encoder: Encoder, frame: pd.DataFrame, X: np.ndarray, scores: Scores, learned: bool) -> Iterator[Mark]:
     """Yield the reasons to doubt a row's answer. The training range counts only if the model `learned` from it."""
-    for column, (indicator, found) in enumerate(zip(encoder.indicators, encoder.columns_in(frame), strict=True)):
+    for column, indicator in enumerate(encoder.indicators):
         name, values = indicator.name, X[:, column]
         if (unknown := np.isnan(values)).any():
-            blank = gaps(frame[found])
+            blank = frame[name].isna().to_numpy()
             yield say("{name} is missing", name=name), blank
             if indicator.categories:
                 yield say("{name} has a category not seen in training", name=name), unknown & ~blank

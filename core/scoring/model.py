@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -27,7 +27,10 @@ from riskmill.core.result.messages import Words, say
 from riskmill.core.scoring import marks
 from riskmill.core.scoring.drift import drift_notices
 from riskmill.core.scoring.drivers import Driver, Drivers
+from riskmill.core.scoring.rows import Rows
 from riskmill.core.tables import Table
+
+Scorable: TypeAlias = pd.DataFrame | Table | Rows
 
 
 class Prediction(BaseModel, extra="allow"):
@@ -84,8 +87,15 @@ class Model(BaseModel):
                 say("This is not a model.json of this release: {fault}", fault=invalid(error).message), "model"
             ) from None
 
-    def predict(self, frame: pd.DataFrame, drivers: bool = True) -> pd.DataFrame:
+    def read(self, rows: Scorable, allow_absent: bool = False) -> Rows:
+        """Read rows as the training table was read. With `allow_absent`, a column that they lack counts as blank."""
+        if isinstance(rows, Table):
+            return Rows.of_table(self.encoder, rows, allow_absent)
+        return rows if isinstance(rows, Rows) else Rows.of_frame(self.encoder, rows, allow_absent)
+
+    def predict(self, rows: Scorable, drivers: bool = True, allow_absent: bool = False) -> pd.DataFrame:
         """Score rows: `prediction`, then grade, interval and the method's own figures, `drivers` and `flags`."""
+        frame = self.read(rows, allow_absent).frame
         X = self.encoder.encode(frame)
         scores = self.predictor.finite_scores(X, frame.index)
         columns = self._columns(scores)
@@ -97,19 +107,22 @@ class Model(BaseModel):
         # As objects, since pandas would otherwise turn the messages into plain English.
         return pd.DataFrame(columns, index=frame.index).assign(flags=pd.Series(flags, frame.index, dtype=object))
 
-    def rows_of(self, table: Table) -> pd.DataFrame:
-        """Return a table's rows, unless a column that the model needs is absent or has a bad cell."""
-        used = zip(self.encoder.indicators, self.encoder.columns_in(table.frame), strict=True)
-        return table.checked(name for indicator, name in used if indicator.categories is None)
+    def annotate(self, table: Table, rows: Rows | None = None) -> pd.DataFrame:
+        """Return a table with its results beside it. `rows` are its rows, if they have been read already.
 
-    def annotate(self, table: Table, rows: Any = slice(None), drivers: bool = True) -> pd.DataFrame:
-        """Return a table's rows with their results beside them; a column of the same name is kept, renamed."""
-        frame = self.rows_of(table).iloc[rows]
-        scored = self.predict(frame, drivers)
-        return pd.concat([frame.rename(columns={name: f"{name} (input)" for name in scored}), scored], axis=1)
+        Numbers that the model used are shown as it read them, and all else as written. A column that has the name
+        of a result is renamed.
+        """
+        rows = rows or self.read(table)
+        numbers = [each.name for each in self.encoder.indicators if each.categories is None]
+        used = {rows.sources[name]: rows.frame[name] for name in numbers if name in rows.sources}
+        given = pd.DataFrame({name: used[name] if name in used else table.written(name) for name in table.cells})
+        scored = self.predict(rows)
+        return pd.concat([given.rename(columns={name: f"{name} (input)" for name in scored}), scored], axis=1)
 
-    def explain(self, frame: pd.DataFrame) -> list[Prediction]:
+    def explain(self, rows: Scorable, allow_absent: bool = False) -> list[Prediction]:
         """Score rows and give the reasons for each."""
+        frame = self.read(rows, allow_absent).frame
         X = self._readings(frame)
         scores = self.predictor.finite_scores(X, frame.index)
         columns = {str(name): values.tolist() for name, values in self._columns(scores).items()}
@@ -123,19 +136,24 @@ class Model(BaseModel):
             for row, own in enumerate(reasons)
         ]
 
-    def drift(self, frame: pd.DataFrame) -> list[str]:
+    def drift(self, rows: Scorable) -> list[str]:
         """Say so if a batch of rows differs from the training table."""
+        frame = self.read(rows).frame
         if not self.learned or len(frame) < 2:
             return []
         return drift_notices(self.encoder, plain_numbers(self._readings(frame)))
+
+    def notices(self, rows: Rows) -> list[str]:
+        """Return all that should be known of a batch before its answers are used."""
+        return rows.notices + self.drift(rows)
 
     def _readings(self, frame: pd.DataFrame) -> np.ndarray:
         """Encode rows, passing uncertain readings through to a predictor that takes them."""
         if not self.predictor.reads_beliefs or object not in frame.dtypes.tolist():
             return self.encoder.encode(frame)
-        cells = frame[self.encoder.columns_in(frame)]
+        cells = frame.astype(object)
         uncertain = cells.map(lambda cell: isinstance(cell, Mapping))
-        return np.where(uncertain, cells.to_numpy(object), self.encoder.encode(cells.mask(uncertain)))
+        return np.where(uncertain, cells.to_numpy(), self.encoder.encode(cells.mask(uncertain)))
 
     def _columns(self, scores: Scores) -> dict[str, Any]:
         return kind_of(self.target).columns(scores, self.trust) | dict(scores.columns)
@@ -146,4 +164,4 @@ class Model(BaseModel):
     def _drivers(self, X: np.ndarray, scores: Scores) -> Drivers:
         with np.errstate(all="ignore"), plain_interruptions():
             effects = self.target.shown_effects(scores.risk, self.predictor.effects(X, self.encoder.typical))
-        return Drivers.among(effects, [indicator.name for indicator in self.encoder.indicators])
+        return Drivers.among(effects, self.encoder.names)

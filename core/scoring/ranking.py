@@ -1,5 +1,7 @@
 """A table's rows with their results, the riskiest first."""
 
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 
@@ -8,7 +10,8 @@ from riskmill.core.result import Sheet
 from riskmill.core.result.facts import input_key, rows_sheet
 from riskmill.core.result.messages import say
 from riskmill.core.scoring.model import Model
-from riskmill.core.tables import Table
+from riskmill.core.tables import Column, Table
+from riskmill.core.tables.grid import as_written
 
 MOST_ROWS_KEPT = 2_000
 RANKED = {"scored": say("Rows without a target, riskiest first"), "rows": say("Rows, riskiest first")}
@@ -34,7 +37,8 @@ class Ranking:
     def __init__(self, model: Model, table: Table, target: str | None, key: str) -> None:
         self.model, self.table, self.key = model, table, key
         wanted = _wanted(table, target, key)
-        frame = table.frame if wanted.all() else table.frame[wanted]
+        self.read = model.read(table)
+        frame = self.read.frame if wanted.all() else self.read.frame[wanted]
         scores = model.predictor.finite_scores(model.encoder.encode(frame), frame.index)
         self.rows = np.flatnonzero(wanted)[np.lexsort((-scores.risk, -scores.prediction))]
         columns = kind_of(model.target).columns(scores, model.trust)
@@ -49,8 +53,8 @@ class Ranking:
         """Return part of the ranking, or of the rows in the order of the column whose key is `sort`."""
         order = np.arange(len(self)) if sort is None else self._order(sort)
         ranks = (order[::-1] if descending else order)[part]
-        given = self.model.rows_of(self.table).iloc[self.rows[ranks]]
-        results = self.model.predict(given).drop(columns=self._needless)
+        given = self._given.iloc[self.rows[ranks]]
+        results = self.model.predict(self.read.take(self.rows[ranks])).drop(columns=self._needless)
 
         labels = {"rank": say("risk rank") if "rank" in given else say("rank")}
         labels |= {input_key(name): say("{name} (input)", name=name) if name in results else name for name in given}
@@ -58,6 +62,35 @@ class Ranking:
         cells = pd.concat([pd.Series(ranks + 1, given.index), given, results], axis=1).set_axis(list(labels), axis=1)
         keys = self._arranged(list(labels))
         return rows_sheet(self.key, RANKED[self.key], cells[keys], {key: labels[key] for key in keys})
+
+    def as_typed(self, rank: int) -> dict[str, str]:
+        """Return the indicators of one row as they would be typed: a category by its name, a number as written."""
+        row = self.rows[rank]
+        values = self.read.frame.iloc[row].to_dict()
+        return {
+            name: value if isinstance(value, str) else "" if pd.isna(value) else self._cell(name, row)
+            for name, value in values.items()
+        }
+
+    def _cell(self, indicator: str, row: int) -> str:
+        return as_written(self.table.cells[self.read.sources[indicator]][row : row + 1])[0].as_py()
+
+    @cached_property
+    def _given(self) -> pd.DataFrame:
+        """The table's columns: numbers as they were read, and labels and words as written."""
+        columns = {column.name: self._shown(column) for column in self.table.columns}
+        for indicator in self.model.encoder.indicators:
+            if indicator.categories is None:
+                columns[self.read.sources[indicator.name]] = self.read.frame[indicator.name]
+        return pd.DataFrame(columns, copy=False)
+
+    def _shown(self, column: Column) -> pd.Series:
+        values = self.table.frame[column.name]
+        if values.dtype == float and column.role != "label":
+            return values
+        written = self.table.written(column.name)
+        is_serial = values.dtype == float and written.str.fullmatch(r"0|[1-9]\d{0,8}").all()
+        return values if is_serial else written
 
     def _arranged(self, keys: list[str]) -> list[str]:
         """Put first what names a row, its target and its main results."""
@@ -80,7 +113,7 @@ class Ranking:
             if input_key(name) == key:
                 return self.table.frame[name].iloc[self.rows]
         if self._results is None:
-            self._results = self.model.predict(self.table.frame.iloc[self.rows], drivers=False)
+            self._results = self.model.predict(self.read.take(self.rows), drivers=False)
         if key == "grade":
             return self._results[key].astype(pd.CategoricalDtype(self.model.target.grades, ordered=True))
         return self._results.get(key)

@@ -3,6 +3,7 @@
 from typing import Literal, Self
 
 import numpy as np
+import pandas as pd
 from pydantic import Field, NonNegativeFloat, model_validator
 
 from riskmill.core.data.encoder import Encoder
@@ -60,14 +61,18 @@ class Grader(Predictor):
         """Mark the scores that lie outside their boundaries."""
         return (np.min(self.boundaries, axis=1) > X) | (np.max(self.boundaries, axis=1) < X)
 
-    def refusal(self, column: int, value: float, place: str) -> InputError:
-        ends = self.boundaries[column]
-        return InputError(
+    def check_rows(self, X: np.ndarray, places: pd.Index) -> None:
+        if self.clip or not (beyond := self.beyond(X)).any():
+            return
+        row, column = np.argwhere(beyond)[0]
+        ends, number = self.boundaries[column], places[row]
+        place = say("Column {number}", number=number) if places.name == "column" else say("Row {row}", row=number)
+        raise InputError(
             say(
                 "{place}: {value:g} is outside the boundaries of '{name}', "
                 "{safe:g} to {risky:g}. Correct the cell, widen the boundaries, or set clip.",
                 place=place,
-                value=value,
+                value=X[row, column],
                 name=self.indicators[column],
                 safe=ends[0],
                 risky=ends[-1],
@@ -105,10 +110,6 @@ class Grader(Predictor):
         return np.where(present > 0, grade, len(best) // 2), tied, totals
 
     def score(self, X: np.ndarray) -> Scores:
-        beyond = self.beyond(X)
-        if not self.clip and beyond.any():
-            row, column = np.argwhere(beyond)[0]
-            raise self.refusal(column, X[row, column], say("Row {row} of those to score", row=row + 1))
         sums, present = self.sums(self.positions(X))
         grade, tied, totals = self.choose(sums, present)
         shares = (totals + 1) / sum(totals + 1)
@@ -118,7 +119,7 @@ class Grader(Predictor):
             score=np.add.reduce([number * share for number, share in enumerate(shares, 1)]),
             columns={say("degree {grade}", grade=name): total for name, total in zip(self.grades, totals, strict=True)},
             flags={_TIE_FLAGS[self.ties]: tied, say("no score to grade by"): present == 0},
-            beyond=beyond,
+            beyond=self.beyond(X),
         )
 
     def effects(self, X: np.ndarray, typical: np.ndarray) -> np.ndarray:

@@ -2,8 +2,6 @@
 
 from functools import partial
 
-import numpy as np
-
 from riskmill.core.data.targets import Grades
 from riskmill.core.data.training import Training
 from riskmill.core.errors import InputError
@@ -29,12 +27,9 @@ def _grader(training: Training, system: System, settings: Settings) -> Grader:
         ties=settings.ties,
         clip=settings.clip or system.relative,
     )
-    if grader.clip:
-        return grader
-    X = training.X
-    if (beyond := grader.beyond(X)).any():
-        row, column = np.argwhere(beyond)[0]
-        raise grader.refusal(column, X[row, column], say("Row {row}", row=training.frame.index[row]))
+    for frame in (training.frame, training.to_score):
+        if frame is not None and not grader.clip:
+            grader.check_rows(training.encoder.encode(frame), frame.index)
     return grader
 
 
@@ -76,5 +71,6 @@ METHOD = Method(
     plan=plan,
     example=Example(say("Equipment development"), examples.equipment, examples.JOB),
     needs_target=lambda settings: False,
+    takes_categories=False,
     suits=lambda training: False,
 )

@@ -1,91 +1,33 @@
 """Typing one column of text: numbers, grades, categories, dates or free text."""
 
 from collections import Counter
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from riskmill.core.errors import InputError
-from riskmill.core.result.messages import listing, say, sentences
-from riskmill.core.tables import grades, words
-from riskmill.core.tables.limits import LARGEST_NUMBER
-from riskmill.core.tables.table import Column
-from riskmill.core.tables.values import (
-    Decimal,
-    Spelling,
-    category_codes,
-    huge_number_in,
-    is_missing,
-    not_a_number,
-    place,
-    plain,
-    spelling,
-    too_large,
-)
+from riskmill.core.result.messages import counted, listing, say
+from riskmill.core.tables import codes, grades, nines, words
+from riskmill.core.tables.column_text import SAMPLE, ColumnText
+from riskmill.core.tables.grid import Declared, text
+from riskmill.core.tables.notation import Notation, decimal_mark, is_detection_limit
+from riskmill.core.tables.table import Column, Reading
+from riskmill.core.tables.values import Codes, Decimal, category_codes, place, plain
 
 MOST_CATEGORIES = 200
-_SAMPLE = 300
-_BARE = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$"
-_MAY_BE_HUGE = r"[eEdD]\+?\d\d|\d{40}"
+_FEW = 20
 
 
-class ColumnText:
-    """One column's text. Bare numbers are read by Arrow; Python sees each other spelling once."""
+@dataclass
+class Typed:
+    """A column's description, its values, how they were written, and notes on how they were read."""
 
-    def __init__(self, text: pa.ChunkedArray, missing: list[str]) -> None:
-        self.text = _without(text, missing) if missing else text
-        try:
-            self.bare, others = self.text.cast(pa.float64()).to_numpy(), None
-        except pa.ArrowInvalid:
-            is_bare = pc.match_substring_regex(self.text, _BARE)
-            self.bare = pc.if_else(is_bare, self.text, None).cast(pa.float64()).to_numpy()
-            others = pc.if_else(is_bare, None, self.text).combine_chunks().dictionary_encode()
-        self.all_sound = bool(self.bare.min() >= -LARGEST_NUMBER and self.bare.max() <= LARGEST_NUMBER)
-        self.bare_count = len(self.bare) if self.all_sound else int(np.count_nonzero(~np.isnan(self.bare)))
-        self.codes = None if others is None else others.indices.fill_null(-1).to_numpy()
-        self.others: list[str] = [] if others is None else others.dictionary.to_pylist()
-
-    def __len__(self) -> int:
-        return len(self.bare)
-
-    @cached_property
-    def counts(self) -> dict[str, int]:
-        """How often each word or spelling occurs, bare numbers and gaps aside."""
-        counts = np.bincount(self.codes + 1)[1:] if self.codes is not None else np.zeros(0)
-        return {cell: int(count) for cell, count in zip(self.others, counts, strict=True) if not is_missing(cell)}
-
-    @cached_property
-    def spellings(self) -> dict[str, Spelling]:
-        """The other spellings that are numbers. Text is recognised from a sample."""
-        sample = [cell for cell, _ in zip(self.counts, range(_SAMPLE), strict=False)]
-        if not any(map(spelling, sample)):
-            return {}
-        return {cell: spelled for cell in self.counts if (spelled := spelling(cell))}
-
-    def decimal_marks(self) -> set[Decimal]:
-        """Return the decimal marks that this column's first cells prove."""
-        first = self.text[:_SAMPLE].drop_null().cast(pa.string()).to_pylist()
-        sample = [*map(spelling, first), *self.spellings.values()]
-        return {spelled.decimal for spelled in sample if spelled and spelled.decimal}
-
-    def by_cell(self, values: dict[str, float]) -> np.ndarray:
-        """Spread a value for each other spelling over the rows; bare numbers stay."""
-        if self.codes is None:
-            return self.bare
-        spread = np.array([*(values.get(cell, np.nan) for cell in self.others), np.nan])[self.codes]
-        return np.where(self.codes < 0, self.bare, spread)
-
-
-def _without(text: pa.ChunkedArray, missing: list[str]) -> pa.ChunkedArray:
-    """Blank the cells that are listed as missing. A huge number goes by value: 1.7e308 is also 1.7E+308."""
-    if huge := {number for word in missing if (number := huge_number_in(word))}:
-        candidates = text.filter(pc.match_substring_regex(text, _MAY_BE_HUGE)).unique().to_pylist()
-        missing = missing + [cell for cell in candidates if huge_number_in(cell) in huge]
-    return pc.if_else(pc.is_in(text, pa.array(missing, pa.string())), None, text)
+    column: Column
+    values: pd.Series
+    notation: Notation
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -94,132 +36,194 @@ class Typer:
 
     index: pd.Index
     marks: set[Decimal]
+    reading: Reading
 
-    def type(self, name: str, cells: ColumnText, order: list[str] | None) -> tuple[Column, pd.Series]:
-        """Describe a column and return its values. `order` makes it a column of those grades."""
-        bare = cells.bare_count
-        column = Column(name=name, kind="number", missing=len(cells) - bare - sum(cells.counts.values()))
-        sample = [plain(cell) for cell, _ in zip(cells.counts, range(_SAMPLE), strict=False)]
-        if column.missing == len(cells):
+    def type(self, name: str, cells: ColumnText, declared: Declared) -> Typed:
+        order = self.reading.grades.get(name)
+        gaps = len(cells) - cells.bare_count - sum(cells.counts.values())
+        notation = Notation(missing=cells.missing.written, labels=declared.labels)
+        column = Column(name=name, kind="number", missing=gaps)
+        if gaps == len(cells):
             column.kind = "empty"
-            return column, self._series(name, cells.bare)
-        mostly_dates = 2 * sum(bool(words.DATE.fullmatch(cell)) for cell in sample) > len(sample) + bare
-        if order is None and mostly_dates:
+            return Typed(column, self._series(name, cells.bare), notation)
+        if order is None and _mostly_dates(cells):
             column.kind = "date"
-            return column, self.text(name, cells)
-        if order is None and self._numeric(cells, bare):
-            return column, self._numbers(column, cells)
-        return column, self._categories(column, cells, order)
+            return Typed(column, cells.written(self.index, name), notation)
 
-    def text(self, name: str, cells: ColumnText) -> pd.Series:
-        """Return the cells as they were written."""
-        return self._series(name, pd.array(cells.text.cast(pa.string()), "str"))
+        is_coded = codes.holds_codes(cells)
+        if order is None and not is_coded and _mostly_numbers(cells):
+            return self._numbers(column, cells, notation)
+        values = self._categories(column, cells, order, declared, is_coded)
+        if is_coded and column.kind == "text" and self.reading.roles.get(name) == "indicator":
+            return self._numbers(Column(name=name, kind="number"), cells, notation)
+        return Typed(column, values, notation)
 
     def _series(self, name: str, values: object) -> pd.Series:
         return pd.Series(values, self.index, name=name, copy=False)
 
-    @staticmethod
-    def _numeric(cells: ColumnText, bare: int) -> bool:
-        """Say whether numbers outweigh words, in rows or in variety. 1级 and 2级 are words."""
-        if len(cells.counts) <= 20 and not bare and len(grades.ranks(cells.counts)) == len(cells.counts):
-            return all(cell in cells.spellings and not cells.spellings[cell].unit for cell in cells.counts)
-        unit = _usual_unit(cells)
-        alike = [cell for cell, spelled in cells.spellings.items() if spelled.unit in (unit, "", "%")]
-        numbers, others = bare + sum(cells.counts[cell] for cell in alike), len(cells.counts) - len(alike)
-        if not others or 2 * numbers >= bare + sum(cells.counts.values()):
-            return True
-        return len(np.unique(cells.bare[~np.isnan(cells.bare)])) + len(alike) > 2 * others
-
-    def _numbers(self, column: Column, cells: ColumnText) -> pd.Series:
+    def _numbers(self, column: Column, cells: ColumnText, notation: Notation) -> Typed:
         """Read the numbers. If any cell is bad or in doubt, record that and keep the column as text."""
-        if not cells.counts and "," not in self.marks and cells.all_sound:
-            return self._series(column.name, cells.bare)
-        own = cells.decimal_marks()
-        marks, unit = own or self.marks, _usual_unit(cells)
-        decimal: Decimal = "," if marks == {","} else "."
-        # With nothing to go by, 1,234 is a thousand only beside whole numbers such as 950.
-        doubtful = len(marks) != 1 and (bool(own) or not cells.bare_count)
+        try:
+            numbers = notation.numbers(cells, self.index, column.name, self.marks)
+        except InputError as error:
+            column.problem = error.message
+            return Typed(column, cells.written(self.index, column.name), notation)
 
-        def value(cell: str) -> float:
-            spelled = cells.spellings.get(cell)
-            if spelled is None:
-                return np.nan if plain(cell) == "none" else np.inf
-            open_to_doubt = doubtful and "," in plain(cell) and spelled.decimal is None
-            return np.inf if open_to_doubt or spelled.unit != unit else spelled.value(decimal)
+        notes = _notes_on_limits(column.name, cells)
+        span = _span(numbers)
+        found = nines.unannounced(numbers, span) if span else []
+        if unannounced := [code for code in found if code not in Codes(self.reading.not_missing).numbers]:
+            is_code = np.isin(numbers, unannounced)
+            notes.append(_note_on_codes(column.name, unannounced, int(is_code.sum())))
+            numbers = np.where(is_code, np.nan, numbers)
+            span = _span(numbers)
+        if unannounced or not cells.all_sound:
+            column.missing = int(np.isnan(numbers).sum())
+        notation = Notation(
+            missing=[*notation.missing, *(text(code) or "" for code in unannounced)],
+            unit=cells.usual_unit,
+            decimal=self._decimal_to_remember(cells),
+            span=span,
+        )
+        return Typed(column, self._series(column.name, numbers), notation, notes)
 
-        numbers = cells.by_cell({cell: value(cell) for cell in cells.counts}).copy()
-        if decimal == ",":
-            grouped = (
-                pc.match_substring_regex(cells.text.cast(pa.string()), r"^-?[1-9]\d{0,2}\.\d{3}$")
-                .fill_null(False)
-                .to_numpy()
-            )
-            numbers[grouped] = np.round(numbers[grouped] * 1000)
-        text = self.text(column.name, cells)
-        if unit and (unsigned := np.abs(cells.bare) > (unit in ("%", "‰"))).any():
-            position = int(unsigned.argmax())
-            column.problem = say(
-                "{place}: '{cell}' lacks the {unit} of the other cells. Add it.",
-                place=place(text, position),
-                cell=text.iloc[position],
-                unit=unit,
-            )
-        elif (bad := too_large(numbers)).any():
-            others = say("{count} cells of this column are like it.", count=int(bad.sum())) if bad.sum() > 1 else None
-            column.problem = sentences(not_a_number(text, int(bad.argmax())).message, others)
-        column.missing = int(np.isnan(numbers).sum())
-        return text if column.problem else self._series(column.name, numbers)
+    def _decimal_to_remember(self, cells: ColumnText) -> Decimal | None:
+        """Return the decimal mark, unless the table has no comma to show what one would mean."""
+        if "," in self.marks or any("," in plain(cell) for cell in cells.spellings):
+            return decimal_mark(cells, cells.decimal_marks() or self.marks)
+        return self.reading.decimal
 
-    def _categories(self, column: Column, cells: ColumnText, order: list[str] | None) -> pd.Series:
-        text = self.text(column.name, cells)
-        if order is None and len(cells.counts) > MOST_CATEGORIES:
+    def _categories(
+        self, column: Column, cells: ColumnText, order: list[str] | None, declared: Declared, is_coded: bool
+    ) -> pd.Series:
+        written = cells.written(self.index, column.name)
+        if order is None and len(cells.counts) + is_coded * len(cells.distinct_bare) > MOST_CATEGORIES:
             column.kind = "text"
-            return text
-        counts = Counter({cell: n for cell, n in text.value_counts(sort=False).items() if not is_missing(cell)})
-        # Spellings that differ only in case or width are one category, except in short codes such as Aa and AA.
-        usual = {plain(cell): cell for cell, _ in reversed(counts.most_common())}
-        ranks = grades.ranks(usual.values())
-        found = list(dict.fromkeys(usual[plain(c)] if len(c) > 3 or usual[plain(c)] in ranks else c for c in counts))
-        if order is None and len(set(ranks.values())) == len(found) > 1:
-            order = sorted(found, key=ranks.__getitem__)
-        codes = category_codes(text, order or found)
-        if order is not None and len(set(order)) < len(order):
-            raise InputError(
-                say("The grades of '{name}' are given with one of them twice.", name=column.name), "grades"
-            )
-        if order is not None and (unlisted := [c for c in found if np.isnan(category_codes(pd.Series([c]), order)[0])]):
-            raise InputError(
-                say(
-                    "The order given for '{name}' leaves out {grades}. Add it.",
-                    name=column.name,
-                    grades=listing(unlisted),
-                ),
-                "grades",
-            )
-        strays = [cell for cell in found if cell not in ranks]
-        few_strays = 0 < sum(counts[cell] for cell in strays) <= 0.1 * counts.total()
-        if order is None and len(ranks) > 1 and few_strays:
-            position = int((text == strays[0]).to_numpy().argmax())
-            column.problem = say(
-                "{place}: '{cell}' is not one of the grades {grades}. "
-                "Correct the cell, or give the order of all the grades.",
-                place=place(text, position),
-                cell=strays[0],
-                grades=listing(ranks),
-            )
+            return written
+        counts = Counter({cell: n for cell, n in written.value_counts().sort_index().items() if not cells.is_gap(cell)})
+        if "NA" in cells.others and "NA" not in cells.missing and _names_regions(column.name, counts):
+            counts["NA"] = pc.sum(pc.equal(cells.text, "NA")).as_py()
+        found = _distinct_categories(counts)
+        if order is not None:
+            _check_given_order(column.name, order, found)
+        elif not is_coded or max(map(len, found)) <= 2:  # 01 to 12 count; 007 only names.
+            order = _found_order(column, found, declared)
+        if order is None and not is_coded:
+            column.problem = _misspelt_grade(written, found, counts)
         if order is None and len(found) > max(1, 0.8 * counts.total()):
             column.kind = "text"
-            return text
+            return written
         column.kind, column.categories = "category" if order is None else "grade", order or found
+        column.missing = len(cells) - counts.total()
+        positions = category_codes(written.where(written.isin(list(counts))), column.categories)
         values = pd.Categorical.from_codes(
-            np.nan_to_num(codes, nan=-1).astype(int), column.categories, order is not None
+            np.nan_to_num(positions, nan=-1).astype(int), column.categories, order is not None
         )
         return self._series(column.name, values)
 
 
-def _usual_unit(cells: ColumnText) -> str:
-    """Return the unit that most of the numbers carry; a percent sign if any does."""
-    units = Counter({"": cells.bare_count})
-    for cell, spelled in cells.spellings.items():
-        units[spelled.unit] += cells.counts[cell]
-    return "%" if units["%"] else units.most_common(1)[0][0]
+def _mostly_dates(cells: ColumnText) -> bool:
+    sample = [plain(cell) for cell, _ in zip(cells.counts, range(SAMPLE), strict=False)]
+    return 2 * sum(bool(words.DATE.fullmatch(cell)) for cell in sample) > len(sample) + cells.bare_count
+
+
+def _mostly_numbers(cells: ColumnText) -> bool:
+    """Say whether numbers outweigh words, in rows or in variety."""
+    if not cells.counts:
+        return True
+    unit = cells.usual_unit
+    alike = [cell for cell, spelled in cells.spellings.items() if spelled.unit in (unit, "", "%")]
+    if not cells.bare_count and unit and len(cells.counts) <= _FEW and _are_names(cells, alike):
+        return False
+    numbers = cells.bare_count + sum(cells.counts[cell] for cell in alike)
+    others = cells.counts.keys() - set(alike)
+    if numbers and all(is_detection_limit(cell, unit) for cell in others):
+        return True
+    if 2 * numbers >= cells.bare_count + sum(cells.counts.values()):
+        return True
+    return len(cells.distinct_bare) + len(alike) > 2 * len(others)
+
+
+def _are_names(cells: ColumnText, alike: list[str]) -> bool:
+    """Tell names that start with a digit, such as 1级, 3PL or 4WD, from numbers with a unit."""
+    are_grades = len(grades.known(cells.counts)) == len(cells.counts)
+    beside_words = len(alike) < len(cells.counts)
+    return are_grades or (len(alike) <= 2 and (beside_words or not words.UNIT.fullmatch(cells.usual_unit)))
+
+
+def _span(numbers: np.ndarray) -> tuple[float, float] | None:
+    low, high = float(np.fmin.reduce(numbers)), float(np.fmax.reduce(numbers))
+    return None if np.isnan(low) else (low, high)
+
+
+def _notes_on_limits(name: str, cells: ColumnText) -> list[str]:
+    limits = {cell: count for cell, count in cells.counts.items() if is_detection_limit(cell, cells.usual_unit)}
+    if not limits:
+        return []
+    note = say(
+        "In '{name}', {cells} are detection limits ({count:,} in all). A cell below a limit was read as half of it, "
+        "one above as the limit, and one not detected as 0.",
+        name=name,
+        cells=listing(limits, 4),
+        count=sum(limits.values()),
+    )
+    return [note]
+
+
+def _note_on_codes(name: str, found: list[float], count: int) -> str:
+    return counted(
+        "In '{name}', {codes} was read as missing in {count:,} cell. If it is a value, list it as not missing.",
+        "In '{name}', {codes} was read as missing in {count:,} cells. If it is a value, list it as not missing.",
+        count,
+        name=name,
+        codes=listing(map(text, found)),
+    )
+
+
+def _names_regions(name: str, others: Counter[str]) -> bool:
+    """Say whether NA is North America or Namibia, as it is among other codes for regions."""
+    are_codes = bool(others) and all(cell.isupper() and len(cell) <= 5 for cell in others)
+    return are_codes and bool(words.REGION.fullmatch(plain(name)) or others.keys() & words.REGION_CODES)
+
+
+def _distinct_categories(counts: Counter[str]) -> list[str]:
+    """Sort the categories, so that the order of the rows means nothing.
+
+    Spellings that differ only in case or width are one category, except in short codes such as Aa and AA.
+    """
+    usual = {plain(cell): cell for cell, _ in reversed(counts.most_common())}
+    graded = set(grades.known(usual.values()))
+    return sorted({usual[plain(cell)] if len(cell) > 3 or usual[plain(cell)] in graded else cell for cell in counts})
+
+
+def _found_order(column: Column, found: list[str], declared: Declared) -> list[str] | None:
+    natural = grades.natural_order(found, graded=bool(words.GRADED.fullmatch(plain(column.name))))
+    if natural:
+        column.ambiguous = natural.ambiguous
+        return natural.grades
+    labels = [label for label in dict.fromkeys(declared.labels.values()) if label in found]
+    return labels if declared.ordered and len(labels) == len(found) else None
+
+
+def _check_given_order(name: str, order: list[str], found: list[str]) -> None:
+    if len(set(order)) < len(order):
+        raise InputError(say("The grades of '{name}' are given with one of them twice.", name=name), "grades")
+    unlisted = np.array(found)[np.isnan(category_codes(pd.Series(found), order))]
+    if len(unlisted):
+        fault = say("The order given for '{name}' leaves out {grades}. Add it.", name=name, grades=listing(unlisted))
+        raise InputError(fault, "grades")
+
+
+def _misspelt_grade(written: pd.Series, found: list[str], counts: Counter[str]) -> str | None:
+    known = grades.known(found)
+    strays = [cell for cell in found if cell not in known]
+    if len(known) < 2 or not 0 < sum(counts[cell] for cell in strays) <= 0.1 * counts.total():
+        return None
+    position = int(written.isin(strays).to_numpy().argmax())
+    order = grades.natural_order(known)
+    return say(
+        "{place}: '{cell}' is not one of the grades {grades}. Correct the cell, or give the order of all the grades.",
+        place=place(written, position),
+        cell=written.iloc[position],
+        grades=listing(order.grades if order else known),
+    )

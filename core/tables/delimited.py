@@ -51,7 +51,7 @@ def _split(content: bytes, delimiter: str) -> Grid:
     places = np.arange(1, len(table) + len(rows) + 1)
     columns = _merge(table, rows, places) if rows else table.columns
     grid = Grid(
-        each(tidy, columns),
+        each(tidy, columns, len(places)),
         places,
         width,
         {place: len(row) for place, row in rows.items()},

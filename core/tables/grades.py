@@ -1,51 +1,131 @@
 """The natural order of grades, from the safest to the riskiest."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 
-from riskmill.core.tables.values import plain
+from riskmill.core.tables.scales import LETTERS, NUMERALS, RATINGS, WORDS
+from riskmill.core.tables.values import number_in, plain
 
-# One scale to a string, one step between semicolons, synonyms between bars.
-_SCALES = [
-    "none|no|nil|zero; negligible|minimal|insignificant|trivial; very low|vlow|very small|rare; "
-    "low|small|minor|slight|weak|light|mild|unlikely; medium low|low medium|moderately low|relatively low; "
-    "medium|mid|med|middle|moderate|normal|nominal|average|intermediate|possible; "
-    "medium high|moderately high|relatively high|elevated; high|large|big|major|strong|heavy|serious|likely; "
-    "very high|vhigh|very large|very strong|severe|almost certain; extreme|extra high|extremely high|critical|intense; "
-    "catastrophic",
-    "无|没有|安全|正常; 极低|极小|极弱|微|可忽略; 很低|很小|很弱|非常低|轻微; 低|小|弱|轻|少; "
-    "较低|较小|较弱|较轻|较少|偏低; "
-    "中低|中下; 中|中等|一般|适中; 中高|中上; 较高|较大|较强|较重|较多|偏高; 高|大|强|重|多; "
-    "很高|很大|很强|非常高|重大|严重|强烈; "
-    "极高|极大|极强|特大|特高|特重|特别重大|特别严重|巨|剧烈|灾难",
-    "excellent|outstanding; very good|vgood; good; fair|average|moderate|medium|satisfactory|acceptable|ok; "
-    "poor; bad|very poor|unacceptable; very bad",
-    "优|优秀|很好|极好; 良|良好|好; 较好; 中|中等|一般; 合格|及格; 较差; 差|坏|不合格|不及格; 很差|极差|劣",
-    "很安全|非常安全; 安全|正常|稳定; 较安全|比较安全|较稳定; 基本安全|基本稳定; "
-    "一般|一般安全|临界|临界安全|关注|欠稳定; 较危险|较不安全|警告|次; "
-    "危险|不安全|异常|不稳定|可疑; 很危险|非常危险|极危险|极不稳定|损失",
-    "safe|normal|ok|pass|stable; watch|caution; warning; alert|alarm; "
-    "unsafe|danger|dangerous|abnormal|fail|unstable; critical",
-    "strongly disagree; disagree; neutral; agree; strongly agree",
-    "never; rarely|seldom; sometimes|occasionally; often|frequently; always",
-    "no|n|false|否|无|没有; yes|y|true|是|有",
-    "green|绿; blue|蓝; yellow|黄; orange|amber|橙; red|红",
-    "i; ii; iii; iv; v; vi; vii; viii; ix; x",
-    "零; 一; 二; 三; 四; 五; 六; 七; 八; 九; 十",
-    "甲; 乙; 丙; 丁; 戊",
-]
-_RANKS = [{word.strip(): rank for rank, step in enumerate(s.split(";")) for word in step.split("|")} for s in _SCALES]
 _AFFIXES = re.compile(r"\b(?:risk|level|grade|class|stage)\b|^第|风险|危害|污染|预警|岩爆|等级|[级类度色警档]")
+_NUMERAL = re.compile(
+    r"""(?<![a-z\d.])第?
+    (?: (?P<figure>-?\d{1,2}|劣?[ivx]{1,4})(?![a-z\d]|\.\d)
+      | (?P<chinese>[零一二三四五六七八九十甲乙丙丁戊])(?=[级类等档度]|\W|$) )
+    \ ?(?P<counter>[级类等档度])?""",
+    re.VERBOSE,
+)
+_LETTER = re.compile(r"([a-g][-+]?)(?: ?[级类等档])?(?: ?[(:](.*))?")
+_HARM = re.compile(
+    r".*(违约|逾期|故障|事故|失效|破产|欺诈|泄漏|滑坡|突水|突出|岩爆|发生|超标|风险|破坏|污染)"
+    r"|(default|fail|fault|fraud|hazard|leak|accident|bankrupt|defect|damage|delinquen|risk|landslide)\w*"
+)
+_DENIAL = re.compile(r"(?:没有|[未非无不]|no[nt]?[-_ ]?)(.+)")
+
+
+@dataclass(frozen=True)
+class Order:
+    """Grades from the safest. If `ambiguous`, their names do not tell which end that is, and they merely rise."""
+
+    grades: list[str]
+    ambiguous: bool = False
+
+
+@dataclass(frozen=True)
+class _Numbered:
+    """A grade such as Ⅰ级(重大风险): its number and its words. `may_lead` says that 1 may be the worst."""
+
+    number: int
+    words: str
+    may_lead: bool
+
+
+def natural_order(names: Collection[str], graded: bool = False) -> Order | None:
+    """Put names in order, if all are on one scale. Words outrank numerals.
+
+    A, B and C may name anything, so they have an order only where they are known to be `graded`.
+    """
+    if len(names) < 2:
+        return None
+    numbers = {name: number for name in names if (number := number_in(name)) is not None}
+    for ranked in (numbers, _word_ranks(names), _denial_ranks(names), _rating_ranks(names)):
+        if len(set(ranked.values())) == len(names):
+            return Order(sorted(names, key=ranked.__getitem__))
+    numbered = _numbered(names)
+    if len({each.number for each in numbered.values()}) < len(names):
+        numbered = _lettered(names) if graded else {}
+    return _by_numerals(numbered) if len({each.number for each in numbered.values()}) == len(names) else None
+
+
+def known(names: Collection[str]) -> list[str]:
+    """Return as many of the names as one scale knows."""
+    return max(list(_word_ranks(names)), list(_numbered(names)), key=len)
+
+
+def _by_numerals(numbered: Mapping[str, _Numbered]) -> Order:
+    """Order by number, from the end that the words call safe."""
+    rising = sorted(numbered, key=lambda name: numbered[name].number)
+    ranks = _word_ranks([each.words for each in numbered.values()])
+    said = [ranks[numbered[name].words] for name in rising if numbered[name].words in ranks]
+    if len(set(said)) == len(rising):
+        return Order(sorted(rising, key=lambda name: ranks[numbered[name].words]))
+    if len(set(said)) > 1 and said == sorted(said):
+        return Order(rising)
+    if len(set(said)) > 1 and said == sorted(said, reverse=True):
+        return Order(rising[::-1])
+    return Order(rising, ambiguous=any(each.may_lead for each in numbered.values()))
 
 
 def _stem(word: str) -> str:
-    return " ".join(_AFFIXES.sub("", re.sub(r"[-_]", " ", plain(word))).split())
+    return " ".join(_AFFIXES.sub("", re.sub(r"[-_()\[\]:,.、/【】]", " ", plain(word))).split())
 
 
-def ranks(words: Collection[str]) -> dict[str, float]:
-    """Rank as many of the words as one scale knows. Numbered grades, such as 3级 or 1-low, go by number."""
-    stems = {word: _stem(word) for word in words}
-    found: list[dict[str, float]] = [{w: scale[s] for w, s in stems.items() if s in scale} for scale in _RANKS]
-    found.append({w: int(m[1]) for w, s in stems.items() if (m := re.fullmatch(r"(\d{1,2})(?:[ .、]+\D+|等)?", s))})
-    found.append({w: _RANKS[-3][m[1]] for w, s in stems.items() if (m := re.fullmatch(r"(i{1,3}|iv|v)[ (等].*", s))})
-    return max(found, key=len)
+def _word_ranks(names: Collection[str]) -> dict[str, float]:
+    stems = {name: _stem(name) for name in names}
+    by_scale = [{name: float(scale[stem]) for name, stem in stems.items() if stem in scale} for scale in WORDS]
+    return max(by_scale, key=len)
+
+
+def _denial_ranks(names: Collection[str]) -> dict[str, float]:
+    """Rank a harm above its absence: 未违约 and 违约, or normal and failure."""
+    ranks: dict[str, float] = {}
+    for name in names:
+        denial = _DENIAL.fullmatch(plain(name))
+        if plain(name) in ("正常", "normal", "ok", "paid", "fully paid") or (denial and _HARM.fullmatch(denial[1])):
+            ranks[name] = 0
+        elif _HARM.fullmatch(plain(name)) or plain(name) == "charged off":
+            ranks[name] = 1
+    return ranks
+
+
+def _rating_ranks(names: Collection[str]) -> dict[str, float]:
+    """Rank credit ratings, which one such as AA or Baa2 gives away."""
+    ratings = {name: plain(name).removesuffix("级") for name in names}
+    if not any(len(rating.rstrip("+-123")) > 1 for rating in ratings.values()):
+        return {}
+    by_agency = [{name: float(scale[each]) for name, each in ratings.items() if each in scale} for scale in RATINGS]
+    return max(by_agency, key=len)
+
+
+def _numbered(names: Collection[str]) -> dict[str, _Numbered]:
+    return {name: grade for name in names if (grade := _read_numbered(plain(name)))}
+
+
+def _read_numbered(name: str) -> _Numbered | None:
+    match = _NUMERAL.search(name)
+    if match is None:
+        return None
+    numeral, before, after = match["figure"] or match["chinese"], name[: match.start()], name[match.end() :]
+    number = int(numeral) if numeral.lstrip("-").isdecimal() else NUMERALS.get(numeral)
+    words = _stem(f"{before} {after}")
+    # "1. sand" is numbered, but "line 1" and "2号井" are names.
+    leads = not _stem(before) and not re.search(r"\d", after) and bool(match["counter"] or not after[:1].isalpha())
+    if number is None or not (leads or _word_ranks([words])):
+        return None
+    is_bare_chinese = bool(match["chinese"]) and (not match["counter"] or numeral in "甲乙丙丁戊")
+    return _Numbered(number, words, may_lead=match["counter"] == "级" or is_bare_chinese)
+
+
+def _lettered(names: Collection[str]) -> dict[str, _Numbered]:
+    matches = {name: _LETTER.fullmatch(re.sub(r"^(grade|class|level) ", "", plain(name))) for name in names}
+    return {name: _Numbered(LETTERS[m[1]], _stem(m[2] or ""), may_lead=False) for name, m in matches.items() if m}

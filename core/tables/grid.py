@@ -15,6 +15,7 @@ from riskmill.core.tables import limits
 
 Row = list[str | None]
 _SPACES = "\0 \t\r\n\xa0\u2009\u200b\u202f\u3000\ufeff"
+_STORED = re.compile(r"^(-?\d+\.\d{3})e0$")
 # Half of a character, which JSON can spell and UTF-8 cannot.
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
@@ -59,7 +60,7 @@ class Grid:
 
     def cells(self, column: int, start: int, stop: int) -> list[str | None]:
         """Return a few cells of one column."""
-        return self.columns[column][start:stop].to_pylist()
+        return [cell and _STORED.sub(r"\1", cell) for cell in self.columns[column][start:stop].to_pylist()]
 
     def filled(self) -> np.ndarray:
         """Count each row's cells that are not blank."""
@@ -148,10 +149,14 @@ def text(value: object) -> str | None:
 
 
 def _cell(value: object) -> str | None:
-    """Spell a stored value. The number 1.234 gains a zero, so that it cannot pass for 1234 with a separator."""
+    """Spell a stored value. The number 1.234 becomes 1.234e0, so that it cannot pass for 1234 with a separator."""
     spelled = text(value)
-    return (
-        f"{spelled}0"
-        if isinstance(value, float) and spelled and spelled[-4:-3] == "." and "e" not in spelled
-        else spelled
-    )
+    may_pass = isinstance(value, float) and spelled and spelled[-4:-3] == "." and "e" not in spelled
+    return f"{spelled}e0" if may_pass else spelled
+
+
+def as_written(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Take back what `_cell` added."""
+    if not pc.any(pc.ends_with(cells, "e0")).as_py():
+        return cells
+    return pc.replace_substring_regex(cells, _STORED.pattern, r"\1")

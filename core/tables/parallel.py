@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
-def each(function: Callable[[Any], T], columns: Sequence[Any]) -> list[T]:
-    """Map over columns, in threads if they are long."""
-    if not columns or len(columns[0]) < 20_000:
+def each(function: Callable[[Any], T], columns: Sequence[Any], rows: int) -> list[T]:
+    """Map over columns, in threads if they have many `rows`."""
+    if rows < 20_000:
         return list(map(function, columns))
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
         return list(pool.map(function, columns))

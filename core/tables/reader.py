@@ -2,10 +2,9 @@
 
 import hashlib
 import io
-import json
 from collections import Counter
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +13,20 @@ import pandas as pd
 
 from riskmill.core.errors import InputError, parse, unknown
 from riskmill.core.result.messages import listing, render, say
-from riskmill.core.tables import limits, orientation, roles
+from riskmill.core.tables import limits, orientation, roles, sought
 from riskmill.core.tables.admission import admit
-from riskmill.core.tables.columns import ColumnText, Typer
+from riskmill.core.tables.column_text import ColumnText
+from riskmill.core.tables.columns import Typed, Typer
 from riskmill.core.tables.formats import open_source
+from riskmill.core.tables.grid import Declared, Grid, Source
 from riskmill.core.tables.headers import units_rows
 from riskmill.core.tables.layout import Layout, find_layout
-from riskmill.core.tables.notes import Note, Subject
+from riskmill.core.tables.notes import Note
 from riskmill.core.tables.parallel import each
-from riskmill.core.tables.table import Column, Reading, Table
+from riskmill.core.tables.table import Column, Reading, Role, Table
+from riskmill.core.tables.values import Codes, Decimal
+
+_FIRST_COLUMNS = 10
 
 
 def read_table(path: str | Path, **corrections: Any) -> pd.DataFrame:
@@ -34,8 +38,8 @@ def read_table(path: str | Path, **corrections: Any) -> pd.DataFrame:
     Parameters
     ----------
     **corrections
-        `sheet`, `header_rows`, `transpose`, `encoding`, `delimiter`, `decimal`, `missing`, `roles` and
-        `grades`, for whatever is not found correctly.
+        `sheet`, `header_rows`, `transpose`, `encoding`, `delimiter`, `decimal`, `missing`, `not_missing`,
+        `roles` and `grades`, for whatever is not found correctly.
 
     Raises
     ------
@@ -52,22 +56,27 @@ def read_table(path: str | Path, **corrections: Any) -> pd.DataFrame:
     return frame
 
 
-def read_file(path: str | Path, reading: Reading | None = None) -> Table:
+def read_file(path: str | Path, reading: Reading | None = None, wanted: Collection[str] = ()) -> Table:
     """Read a file as `read` does."""
     if not Path(path).is_file():  # A pipe cannot be read twice.
-        return read(Path(path).read_bytes(), reading)
-    return _read_and_hash(_admitted(path, reading).read_bytes(), reading)
+        return read(Path(path).read_bytes(), reading, wanted)
+    return _read_and_hash(_admitted(path, reading).read_bytes(), reading, wanted)
 
 
-def read(content: bytes, reading: Reading | None = None) -> Table:
-    """Read a file's bytes. A bad cell does not stop this: it is recorded as its column's problem."""
+def read(content: bytes, reading: Reading | None = None, wanted: Collection[str] = ()) -> Table:
+    """Read a file's bytes. A bad cell does not stop this: it is recorded as its column's problem.
+
+    `wanted` names the columns that a model needs. They show where the table is, which a few rows may not.
+    """
     admit(io.BytesIO(content), reading)
-    return _read_and_hash(content, reading)
+    return _read_and_hash(content, reading, wanted)
 
 
-def read_row(cells: Mapping[str, str]) -> Table:
+def read_row(cells: Mapping[str, str], reading: Reading | None = None) -> Table:
     """Read one row that was typed cell by cell."""
-    return read(json.dumps([cells]).encode())
+    grid = Grid.of_named(list(cells), [cells.values()])
+    layout = Layout([list(cells)], [], grid.keep(grid.places > 0), [])
+    return _typed(Source(grid), layout, 0, reading or Reading(), sha256="")
 
 
 def _admitted(path: str | Path, reading: Reading | None) -> Path:
@@ -76,33 +85,84 @@ def _admitted(path: str | Path, reading: Reading | None) -> Path:
     return Path(path)
 
 
-def _read_and_hash(content: bytes, reading: Reading | None) -> Table:
-    return _read(content, reading or Reading(), hashlib.sha256(content).hexdigest())
+def _read_and_hash(content: bytes, reading: Reading | None, wanted: Collection[str]) -> Table:
+    return _read(content, reading or Reading(), hashlib.sha256(content).hexdigest(), wanted)
 
 
-def _read(content: bytes, reading: Reading, sha256: str) -> Table:
+def _read(content: bytes, reading: Reading, sha256: str, wanted: Collection[str] = ()) -> Table:
     source = open_source(content, reading)
-    layout = find_layout(source.grid, reading.header_rows)
+    layout = sought.layout_with(wanted, source.grid, reading) if wanted else None
+    is_sought = layout is not None
+    layout = layout or find_layout(source.grid, reading.header_rows)
     limits.check_shape(len(layout.body), len(layout.body.columns))
-    labels = 0
-    transpose = orientation.indicators_in_rows(layout) if reading.transpose is None else reading.transpose
+    labels, transpose = 0, reading.transpose
+    if transpose is None:
+        transpose = not is_sought and (orientation.indicators_in_rows(layout) or sought.in_rows(wanted, layout))
     if transpose:
         layout, labels = orientation.transpose(layout)
+
+    found = source.choices | {"header_rows": layout.header_places, "transpose": transpose}
+    table = _typed(source, layout, labels, reading.model_copy(update=found), sha256)
+    if not is_sought and not layout.body.named and _is_prose(table.columns, table.frame):
+        raise InputError(say("No table was found: no column holds numbers, grades or categories."), "file")
+    if transpose or not _ends_with_sums(table.frame):
+        return table
+    sums = say("Left out row {row}: it holds the sums of the rows above.", row=table.frame.index[-1])
+    above = layout.body.keep(layout.body.places < layout.body.places[-1])
+    return _typed(source, replace(layout, body=above, notes=[*layout.notes, Note(sums)]), 0, table.reading, sha256)
+
+
+def _typed(source: Source, layout: Layout, labels: int, reading: Reading, sha256: str) -> Table:
+    """Type the columns of a layout, of which the first so many are `labels`."""
     names = _unique_names(layout, labels)
     for field, given in (("roles", reading.roles), ("grades", reading.grades)):
         for name in given.keys() - set(names):
             raise unknown(say("column"), name, names, field)
-    columns, frame = _type_columns(layout, names, labels, reading)
-    if not layout.body.named and _is_prose(columns, frame):
-        raise InputError(say("No table was found: no column holds numbers, grades or categories."), "file")
+    cells, nothing = dict(zip(names, layout.body.columns, strict=True)), Declared()
 
-    notes = [*map(Note, source.notes), *layout.notes, *map(Note, _notes(layout, columns, reading))]
-    if not transpose and _ends_with_sums(frame):
-        sums = say("Left out row {row}: it holds the sums of the rows above.", row=frame.index[-1])
-        notes.append(Note(sums, Subject.ROWS))
-        frame = frame.iloc[:-1]
-    found = source.choices | {"header_rows": layout.header_places, "transpose": transpose}
-    return Table(frame, columns, notes, reading.model_copy(update=found), source.sheets, sha256)
+    def sort_cells(name: str) -> ColumnText:
+        missing = [*reading.missing, *source.declared.get(name, nothing).missing]
+        return ColumnText(cells[name], [code for code in missing if code not in values], reading.not_missing)
+
+    values = Codes(reading.not_missing)
+    texts = dict(zip(names, each(sort_cells, names, len(layout.body)), strict=True))
+    marks = {reading.decimal} if reading.decimal else _decimal_marks(list(texts.values()))
+    typer = Typer(pd.Index(layout.body.places, name=layout.body.axis), marks, reading)
+    typed = {name: typer.type(name, texts[name], source.declared.get(name, nothing)) for name in names}
+    for position, (name, own) in enumerate(typed.items()):
+        own.column.role = reading.roles.get(name) or _role(own, position, labels, names)
+        if own.column.role == "label" and own.column.problem and own.column.kind == "number":
+            own.column.kind, own.column.problem = "text", None
+
+    notes = [*source.notes, *(note.words for note in layout.notes), *_notes_on_header(layout)]
+    if unmatched := set(reading.missing).difference(*(each.matched for each in texts.values())):
+        notes.append(say("No cell holds {codes}, which was given as missing.", codes=listing(sorted(unmatched))))
+    return Table(
+        frame=pd.DataFrame({name: own.values for name, own in typed.items()}, copy=False),
+        columns=[own.column for own in typed.values()],
+        cells=cells,
+        notations={name: own.notation for name, own in typed.items()},
+        marks=marks,
+        declared=source.declared,
+        layout_notes=notes,
+        value_notes={name: own.notes for name, own in typed.items() if own.notes},
+        reading=reading,
+        sheets=source.sheets,
+        sha256=sha256,
+    )
+
+
+def _decimal_marks(texts: list[ColumnText]) -> set[Decimal]:
+    """Return the marks that the cells prove. Where all numbers are bare, the first columns will show a point."""
+    has_spellings = any(cells.spellings for cells in texts)
+    return {mark for cells in (texts if has_spellings else texts[:_FIRST_COLUMNS]) for mark in cells.decimal_marks()}
+
+
+def _role(typed: Typed, position: int, labels: int, names: list[str]) -> Role:
+    first = position == 0 and len(names) > 2
+    if position < labels or roles.is_label(typed.column, typed.values, first, names):
+        return "label"
+    return "ignore" if typed.column.kind == "empty" or roles.is_constant(typed.values) else "indicator"
 
 
 def _unique_names(layout: Layout, labels: int) -> list[str]:
@@ -118,31 +178,6 @@ def _unique_names(layout: Layout, labels: int) -> list[str]:
     return list(names)
 
 
-def _type_columns(layout: Layout, names: list[str], labels: int, reading: Reading) -> tuple[list[Column], pd.DataFrame]:
-    body = layout.body
-    texts = each(partial(ColumnText, missing=reading.missing), body.columns)
-    commas = any(cells.spellings for cells in texts)
-    marks = {reading.decimal} if reading.decimal else {m for cells in texts if commas for m in cells.decimal_marks()}
-    typer = Typer(pd.Index(body.places, name=body.axis), marks)
-    columns, series = [], {}
-    for position, (name, cells) in enumerate(zip(names, texts, strict=True)):
-        column, values = typer.type(name, cells, reading.grades.get(name))
-        first = position == 0 and len(names) > 2
-        if position < labels or roles.is_label(column, values, first):
-            column.role = "label"
-        elif column.kind == "empty" or roles.is_constant(values):
-            column.role = "ignore"
-        column.role = reading.roles.get(name, column.role)
-        if column.role == "label" and column.kind == "number":
-            written = typer.text(name, cells)
-            # Codes keep their leading zeros and all their digits.
-            if column.problem or written.str.contains(r"^(?:0\d|\d{16})").any():
-                column.kind, column.problem, values = "text", None, written
-        columns.append(column)
-        series[name] = values
-    return columns, pd.DataFrame(series, copy=False)
-
-
 def _is_prose(columns: list[Column], frame: pd.DataFrame) -> bool:
     """Tell running text from a few rows of categories that are to be scored."""
     kinds = {column.kind for column in columns}
@@ -152,18 +187,10 @@ def _is_prose(columns: list[Column], frame: pd.DataFrame) -> bool:
     return longest > 25 if len(frame) <= 10 else "category" not in kinds
 
 
-def _notes(layout: Layout, columns: list[Column], reading: Reading) -> list[str]:
-    found = [column for column in columns if column.name not in reading.roles]
-    ignored = [column for column in found if column.role == "ignore"]
+def _notes_on_header(layout: Layout) -> list[str]:
     notes: list[str] = []
     if not layout.header:
         notes.append(say("There is no header, so the columns are named by position."))
-    if labels := [column.name for column in found if column.role == "label"]:
-        notes.append(say("Kept as labels, not indicators: {names}.", names=listing(labels)))
-    if empty := [column.name for column in ignored if column.kind == "empty"]:
-        notes.append(say("Left out as empty: {names}.", names=listing(empty)))
-    if constant := [column.name for column in ignored if column.kind != "empty"]:
-        notes.append(say("Left out as constant: {names}.", names=listing(constant)))
     if units := [cell for row in units_rows(layout.header) for cell in layout.header[row] if cell]:
         notes.append(say("Read as units, not as a row: {names}.", names=listing(units)))
     return notes

@@ -2,18 +2,23 @@
 
 import codecs
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
 import pandas as pd
+import pyarrow as pa
 from pydantic import BaseModel, Field, field_validator
 
 from riskmill.core.errors import InputError, unknown
-from riskmill.core.result.messages import Words, say
-from riskmill.core.tables.grid import text
-from riskmill.core.tables.notes import Note, Subject
+from riskmill.core.result.messages import Words, listing, say
+from riskmill.core.tables import column_text
+from riskmill.core.tables.grid import Declared, text
+from riskmill.core.tables.notation import Notation
+from riskmill.core.tables.values import Decimal
+
+MOST_VALUE_NOTES = 8
 
 Kind = Literal["number", "grade", "category", "text", "date", "empty"]
 Role = Literal["indicator", "label", "ignore"]
@@ -31,6 +36,7 @@ class Reading(BaseModel, extra="forbid", coerce_numbers_to_str=True):
     delimiter: Literal[",", ";", "|", "tab", "space"] | None = Field(None, description="What separates the cells.")
     decimal: Literal[".", ","] | None = Field(None, description="The decimal mark, where 1,234 could be either.")
     missing: list[str] = Field([], description="More words or codes that mean no value, such as -999.")
+    not_missing: list[str] = Field([], description="Words or codes that are values, such as NA or 9999.")
     roles: dict[str, Role] = Field({}, description="By column: indicator, label or ignore.")
     grades: dict[str, list[str]] = Field({}, description="By column: its grades from the safest to the riskiest.")
 
@@ -41,7 +47,7 @@ class Reading(BaseModel, extra="forbid", coerce_numbers_to_str=True):
             value = re.split(r"[-,.\s]+", str(value).strip())
         return [] if value in (["none"], ["0"]) else value
 
-    @field_validator("missing", mode="before")
+    @field_validator("missing", "not_missing", mode="before")
     @classmethod
     def _typed_words(cls, value: Any) -> Any:
         return _typed_list(value)
@@ -81,6 +87,7 @@ class Column(BaseModel):
     role: Role = Field("indicator", description="A label travels with its row; it is not learned from.")
     missing: int = 0
     categories: list[str] | None = None
+    ambiguous: bool = Field(False, description="Whether its grades, such as 一级, could be riskiest at either end.")
     problem: Words | None = Field(None, description="Why a job cannot use the column as it stands.")
 
 
@@ -98,33 +105,64 @@ class Preview(BaseModel):
         """Show a column's grades in order, its categories, or its first values."""
         column = self.columns[position]
         if column.categories:
-            return (" < " if column.kind == "grade" else ", ").join(column.categories[:10])
+            return (" < " if column.kind == "grade" and not column.ambiguous else ", ").join(column.categories[:10])
         return ", ".join(text(row[position]) or "" for row in self.head[:5] if row[position] is not None)
 
 
 @dataclass(frozen=True)
 class Table:
-    """Typed columns, indexed by each row's place in the file, with notes on what was left out.
+    """Typed columns, indexed by each row's place in the file.
 
-    `reading` holds the choices that were made, whether given or found; `sheets` the ones there were.
+    Attributes
+    ----------
+    cells, notations
+        By column, its text and how that became values.
+    marks
+        The decimal marks that the file proves, or the one given.
+    declared
+        By column, what the file itself says of it.
+    layout_notes, value_notes
+        What was left out of the file, and by column how its cells were read.
+    reading, sheets
+        The choices that were made, whether given or found, and the sheets there were.
     """
 
     frame: pd.DataFrame
     columns: list[Column]
-    noted: list[Note]
+    cells: dict[str, pa.ChunkedArray]
+    notations: dict[str, Notation]
+    marks: set[Decimal]
+    declared: dict[str, Declared]
+    layout_notes: list[str]
+    value_notes: dict[str, list[str]]
     reading: Reading
     sheets: list[str]
     sha256: str
 
     @property
     def notes(self) -> list[str]:
-        """The words of every note."""
-        return [note.words for note in self.noted]
+        """All that there is to say of the reading, before a job has chosen its columns."""
+        return self.notes_for({column.name for column in self.columns if column.role == "indicator"})
 
-    @property
-    def row_notes(self) -> list[str]:
-        """The words of the notes on rows that were left out or are short."""
-        return [note.words for note in self.noted if note.subject is Subject.ROWS]
+    def notes_for(self, used: Collection[str]) -> list[str]:
+        """Return the notes for a job that uses these columns, whatever roles were found for them."""
+        unused = [each for each in self.columns if each.name not in used and each.name not in self.reading.roles]
+        ignored = [column for column in unused if column.role == "ignore"]
+        notes = list(self.layout_notes)
+        if labels := [column.name for column in unused if column.role == "label"]:
+            notes.append(say("Kept as labels, not indicators: {names}.", names=listing(labels)))
+        if empty := [column.name for column in ignored if column.kind == "empty"]:
+            notes.append(say("Left out as empty: {names}.", names=listing(empty)))
+        if constant := [column.name for column in ignored if column.kind != "empty"]:
+            notes.append(say("Left out as constant: {names}.", names=listing(constant)))
+        on_values = [note for name, own in self.value_notes.items() if name in used for note in own]
+        if (more := len(on_values) - MOST_VALUE_NOTES) > 0:
+            on_values[MOST_VALUE_NOTES:] = [say("Notes like these on further columns: {count:,}.", count=more)]
+        return notes + on_values
+
+    def written(self, name: str) -> pd.Series:
+        """Return a column's cells as they were written."""
+        return column_text.written(self.cells[name], self.frame.index, name)
 
     def preview(self) -> Preview:
         cells = self.frame.head(8).to_numpy(object, na_value=None).tolist()

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
@@ -34,8 +34,9 @@ _MISSING_WORDS = (
     "未知",
 )
 _DASHES = "-—–−/\\."
+_ERRORS = r"#[a-zé/_0]+[!?]|#nv|#{3,}|err:\d{3}"  # A spreadsheet's, such as #DIV/0!
 _MISSING = re.compile(
-    "|".join([*(re.escape(word.lower()) for word in _MISSING_WORDS), r"\?+", f"[{re.escape(_DASHES)}]+"])
+    "|".join([*(re.escape(word.lower()) for word in _MISSING_WORDS), r"\?+", f"[{re.escape(_DASHES)}]+", _ERRORS])
 )
 _NUMBER = re.compile(
     r"""(?P<open>\()? (?P<sign>[-+])? \s* (?:(?:us)?[$¥€£]\s*)? (?P<inner_sign>-)?
@@ -97,6 +98,8 @@ def spelling(cell: str) -> Spelling | None:
 
     def read(decimal: str, thousands: str) -> float | None:
         whole, _, fraction = digits.partition(decimal)
+        if thousands in whole and match["power"]:
+            return None
         if not (fraction or "0").isdigit() or (thousands in whole and not _GROUPED[thousands].fullmatch(whole)):
             return None
         value = float(f"{'-' if negative else ''}0{whole.replace(thousands, '')}.{fraction}e{power}")
@@ -108,6 +111,42 @@ def spelling(cell: str) -> Spelling | None:
     return Spelling(with_point, with_comma, "" if match["unit"] in _NO_UNIT else match["unit"])
 
 
+class Codes:
+    """Words and numbers that stand for something, however they are spelled: -999 is also -999.0."""
+
+    def __init__(self, written: Collection[str]) -> None:
+        self.written = list(written)
+        self._words = {plain(code): code for code in written}
+        self._numbers = {number: code for code in written if (number := _bare_number(code)) is not None}
+
+    @property
+    def numbers(self) -> list[float]:
+        return list(self._numbers)
+
+    def __contains__(self, cell: str) -> bool:
+        return bool(self.written) and self._code_of(cell) is not None
+
+    def among(self, cells: Iterable[str], numbers: np.ndarray) -> set[str]:
+        """Return the codes that occur."""
+        if not self.written:
+            return set()
+        by_value = {code for number, code in self._numbers.items() if (numbers == number).any()}
+        return by_value | {code for code in map(self._code_of, cells) if code is not None}
+
+    def blanked(self, numbers: np.ndarray) -> np.ndarray:
+        """Replace the codes by NaN."""
+        return np.where(np.isin(numbers, self.numbers), np.nan, numbers) if self._numbers else numbers
+
+    def _code_of(self, cell: str) -> str | None:
+        number = _bare_number(cell) if self._numbers else None
+        return self._words.get(plain(cell)) if number not in self._numbers else self._numbers[number]
+
+
+def _bare_number(cell: str) -> float | None:
+    spelled = spelling(cell)
+    return spelled.value(".") if spelled and not spelled.unit else None
+
+
 def place(column: pd.Series, position: int) -> str:
     """Name a cell of a column whose index holds the rows' places in their file."""
     if column.index.name == "column":
@@ -115,42 +154,16 @@ def place(column: pd.Series, position: int) -> str:
     return say("Column '{name}', row {number}", name=column.name, number=column.index[position])
 
 
-def gaps(column: pd.Series) -> np.ndarray:
-    """Mark the cells that hold no value."""
-    if pd.api.types.is_numeric_dtype(column):
-        return column.isna().to_numpy()
-    codes, cells = _distinct(column)
-    return np.array([*map(is_missing, cells), True])[codes]
-
-
 def too_large(numbers: np.ndarray) -> np.ndarray:
     """Mark the numbers that cannot be computed with, infinity included."""
     return (numbers > LARGEST_NUMBER) | (numbers < -LARGEST_NUMBER)
-
-
-def huge_number_in(cell: str) -> float | None:
-    """Return the number in a cell if it is too large to compute with, or else None."""
-    spelled = spelling(cell)
-    return spelled.value(".") if spelled and abs(spelled.value(".")) > LARGEST_NUMBER else None
-
-
-def as_numbers(column: pd.Series) -> np.ndarray:
-    """Return a column as numbers within the limit and NaN, naming the first cell that is neither."""
-    if pd.api.types.is_numeric_dtype(column):
-        numbers = column.to_numpy(float, na_value=np.nan)
-    else:
-        codes, cells = _distinct(column)
-        numbers = np.array([*map(_typed_number, cells), np.nan])[codes]
-    if (bad := too_large(numbers)).any():
-        raise not_a_number(column, int(bad.argmax()))
-    return numbers
 
 
 def not_a_number(column: pd.Series, position: int) -> InputError:
     cell = text(column.iloc[position]) or ""
     spelled = spelling(cell)
     where = {"place": place(column, position), "cell": cell[:60]}
-    if huge_number_in(cell):
+    if spelled and abs(spelled.value(".")) > LARGEST_NUMBER:
         fault = say(
             "{place}: '{cell}' is beyond ±{largest:g}, too large to compute with. "
             "Correct the cell, or list it as missing.",
@@ -164,6 +177,8 @@ def not_a_number(column: pd.Series, position: int) -> InputError:
             with_comma=spelled.with_comma,
             **where,
         )
+    elif spelled and spelled.unit:
+        fault = say("{place}: '{cell}' is not a number in the unit of the other cells. Convert it.", **where)
     else:
         fault = say(
             "{place}: '{cell}' is not a number. "
@@ -174,21 +189,14 @@ def not_a_number(column: pd.Series, position: int) -> InputError:
 
 
 def number_in(cell: str | None) -> float | None:
-    """Return the number in a single cell, or None."""
-    value = np.nan if cell is None else _typed_number(cell)
-    return value if abs(value) <= LARGEST_NUMBER else None
+    """Return the number in a single cell, or None. With no table around it to tell, 1,234 is none."""
+    spelled = spelling(cell) if cell and is_number(cell) else None
+    if spelled is None or (spelled.decimal is None and "," in plain(cell or "")):
+        return None
+    return spelled.value(".") if abs(spelled.value(".")) <= LARGEST_NUMBER else None
 
 
-def _typed_number(cell: str) -> float:
-    """Read a cell with no table around it to tell the decimal mark; infinity stands for a bad one."""
-    spelled = spelling(cell)
-    if spelled is None or not is_number(cell):
-        return np.nan if is_missing(cell) else np.inf
-    ambiguous = "," in plain(cell) and spelled.decimal is None
-    return np.inf if ambiguous else spelled.value(".")
-
-
-def _distinct(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+def distinct_cells(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Return a code for each cell, -1 for a null, and the text that each code stands for."""
     codes, cells = pd.factorize(column.map(text) if column.dtype == object else column)
     return codes, category_names(cells)
@@ -200,8 +208,29 @@ def category_names(values: Iterable[object]) -> list[str]:
 
 
 def category_codes(column: pd.Series, categories: Sequence[str]) -> np.ndarray:
-    """Return each cell's position in `categories`, or NaN. An exact match beats one of `plain` forms."""
-    positions = {plain(name): code for code, name in enumerate(categories)}
-    positions |= {name: code for code, name in enumerate(categories)}
-    codes, cells = _distinct(column)
-    return np.array([*(positions.get(cell, positions.get(plain(cell), np.nan)) for cell in cells), np.nan])[codes]
+    """Return each cell's position in `categories`, or NaN."""
+    codes, cells = distinct_cells(column)
+    positions = {name: position for position, name in enumerate(categories)}
+    names = category_of_each(cells, categories, {})
+    return np.array([*(positions.get(name or "", np.nan) for name in names), np.nan])[codes]
+
+
+def category_of_each(cells: list[str], categories: Sequence[str], labels: Mapping[str, str]) -> list[str | None]:
+    """Return the category that each cell stands for: as written, as its code, in `plain` form, or by value.
+
+    A spreadsheet turns 02 into 2 and 10% into 0.1, so a value will do where only one category has it.
+    """
+    exact = {**labels, **{name: name for name in categories}}
+    if exact.keys() >= set(cells):
+        return [exact[cell] for cell in cells]
+    by_form = {plain(cell): name for cell, name in exact.items()}
+    by_value: dict[float, str | None] = {}
+    for cell, name in exact.items():
+        if (number := number_in(cell)) is not None:
+            by_value[number] = name if by_value.get(number, name) == name else None
+
+    def category(cell: str) -> str | None:
+        number = number_in(cell) if by_value else None
+        return exact.get(cell) or by_form.get(plain(cell)) or (None if number is None else by_value.get(number))
+
+    return list(map(category, cells))

@@ -6,9 +6,20 @@ import re
 IDENTIFIER = re.compile(
     r"no|nr|#|serial|unnamed: ?\d+|(.*[ _])?(id|name)|.*(序号|编号|名称|姓名|学号|工号|单号|身份证号?)|id[ _].*"
 )
-# Names of columns that identify a row if each row has its own whole number; a count must also rise.
-CODE = re.compile(r"(.*[ _])?(no|code)|.*(代码|编码)")
+# Names of columns that identify a row if its whole numbers are distinct or of one length; a count must rise.
+CODE = re.compile(
+    r"(.*[ _])?(no|code|account|card|postcode|zip|zipcode|phone|mobile)([ _]number)?"
+    r"|.*(代码|编码|账号|帐号|卡号|邮编|电话|手机号?)"
+)
 NUMBERING = re.compile(r"(.*[ _])?(num|number|index|row|obs|sample|case)|.*(id|号|样本|案例)")
+# Names of columns whose whole numbers name things, even where they repeat.
+OBJECT = re.compile(
+    r"(station|site|well|plot|subject|patient|firm|company|borehole)([ _](no|num|number|code))?"
+    r"|.*([站井孔桩]号|测点号?|站点|(站|企业|公司|股票|证券|地区)(代码|编码))"
+)
+GRADED = re.compile(r".*(rating|grade|class|level|rank|risk|tier|等级|评级|级别|评定|风险).*")
+REGION = re.compile(r".*(region|zone|country|continent|market|geo|territory|地区|区域|国家).*")
+REGION_CODES = {"EU", "APAC", "EMEA", "LATAM", "AMER", "ANZ", "MENA"}
 PREDICTION = re.compile(r"predict(ed|ion)([ _].*)?|.*预测(值|结果|等级)")
 TARGET = re.compile(r"y|.*(target|label|class|risk|grade|severity|outcome|等级|类别|风险|结果|级别)([ _]?level|e?s)?")
 PERIOD = re.compile(r"(.*[ _])?(year|date|began|started|ended|created|timestamp)|.*(年|年份|年度|日期|时间)")

@@ -23,10 +23,11 @@ from riskmill.core.tables import Column, Reading, Table, words
 from riskmill.core.tables.values import plain
 
 Values = dict[str, str]
+CORRECTIONS = [field for field in describe(Reading) if field.name not in ("roles", "grades")]
 
 
 def shown_order(column: Column) -> str:
-    return typed(column.categories) if column.kind == "grade" else ""
+    return typed(column.categories) if column.kind == "grade" and not column.ambiguous else ""
 
 
 def suggested(table: Table, method: Method[Any]) -> Values:

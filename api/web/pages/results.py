@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from riskmill.api.service import Service
 from riskmill.api.web.context import service
-from riskmill.api.web.pages import pages
+from riskmill.api.web.pages import form, pages
 from riskmill.api.web.schemas import VariantChoice
 from riskmill.core.errors import InputError, parse
 from riskmill.core.result import Result, Sheet
@@ -86,7 +86,7 @@ def _sort_key(cell: Any) -> tuple[int, Any]:
 def result_page(job: JobRecord) -> str:
     view = View.of(job)
     result, model, ranked = view.result, view.model, [key for key in RANKED if key in view.sheets]
-    riskiest = service().table(job.dataset).frame.iloc[view.ranking(ranked[0]).rows[0]]
+    ranking = view.ranking(ranked[0])
     return render_template(
         "result.html",
         job=job,
@@ -97,7 +97,8 @@ def result_page(job: JobRecord) -> str:
         ranked=ranked,
         table=view.table,
         served=service().served(job.id),
-        riskiest=riskiest.astype(object).where(riskiest.notna(), None).to_dict(),
+        riskiest=ranking.as_typed(0),
+        corrections=form.CORRECTIONS,
         command=service().command(job.id, result),
         workers=service().store.units_by_worker(job.id),
     )
@@ -115,11 +116,9 @@ def sheet(job_id: str, key: str) -> Markup:
 @pages.post("/jobs/<job_id>/what-if")
 def what_if(job_id: str) -> str:
     model = service().model(job_id, _choice(request.args))
-    cells = {
-        each.name: request.form.get(f"cell.{n}", "").strip() or "NA" for n, each in enumerate(model.encoder.indicators)
-    }
+    cells = {name: request.form.get(f"cell.{n}", "") for n, name in enumerate(model.encoder.names)}
     try:
-        (answer,) = model.explain(model.rows_of(read_row(cells)))
+        (answer,) = model.explain(read_row(cells))
     except InputError as error:
         return render_template("what_if.html", error=error)
     return render_template("what_if.html", answer=answer, model=model, grades=model.target.grades or [])
@@ -127,7 +126,7 @@ def what_if(job_id: str) -> str:
 
 @pages.get("/score")
 def score() -> str:
-    return render_template("score.html")
+    return render_template("score.html", corrections=form.CORRECTIONS)
 
 
 @pages.get("/plotly.min.js")

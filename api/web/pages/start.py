@@ -20,7 +20,6 @@ from riskmill.core.plans import seeded
 from riskmill.core.result.messages import say
 from riskmill.core.tables import Reading, Table
 
-_READING = [field for field in describe(Reading) if field.name not in ("roles", "grades")]
 _ABOUT_COLUMNS = ("target", "indicators", "directions", "grades")
 _SHOWN_WITH_COLUMNS = ("role.", "direction.", "band.", "grades.")
 
@@ -30,7 +29,9 @@ def _method() -> Method[Any]:
 
 
 def _corrections() -> Reading:
-    return parse(Reading, {field.name: request.form[field.name] for field in _READING if request.form.get(field.name)})
+    return parse(
+        Reading, {field.name: request.form[field.name] for field in form.CORRECTIONS if request.form.get(field.name)}
+    )
 
 
 def _page(template: str, error: InputError | None, **context: Any) -> ResponseReturnValue:
@@ -63,7 +64,7 @@ def upload() -> ResponseReturnValue:
             return redirect(url_for(".table", dataset_id=dataset_id, method=_method().name), 303)
         except InputError as refusal:
             error = refusal
-    return _page("upload.html", error, fields=_READING, values=request.form)
+    return _page("upload.html", error, fields=form.CORRECTIONS, values=request.form)
 
 
 @pages.route("/tables/<dataset_id>", methods=["GET", "POST"])
@@ -72,7 +73,7 @@ def table(dataset_id: str) -> ResponseReturnValue:
     given = {name: "none" if value == [] else typed(value) for name, value in dataset.reading.items()}
     if request.method == "POST":
         try:
-            if any(request.form.get(field.name, "") != given.get(field.name, "") for field in _READING):
+            if any(request.form.get(field.name, "") != given.get(field.name, "") for field in form.CORRECTIONS):
                 dataset_id, _ = service().reread(dataset_id, _corrections())
             step = ".new_job" if "next" in request.form else ".table"
             return redirect(url_for(step, dataset_id=dataset_id, method=_method().name), 303)
@@ -81,7 +82,8 @@ def table(dataset_id: str) -> ResponseReturnValue:
     preview = service().table(dataset_id).preview()
     by_sheet = preview.reading.sheet in preview.sheets
     fields = [
-        form.with_choices(each, preview.sheets) if by_sheet and each.name == "sheet" else each for each in _READING
+        form.with_choices(each, preview.sheets) if by_sheet and each.name == "sheet" else each
+        for each in form.CORRECTIONS
     ]
     return _page("table.html", error, dataset=dataset, preview=preview, fields=fields, values=request.form or given)
 

@@ -37,11 +37,19 @@ on("submit", "[data-answer]", (form, event) => {
 on("submit", "[data-score]", async (form, event) => {
   event.preventDefault();
   const output = form.querySelector("output");
-  const body = new FormData(form);
+  const body = new FormData(form, event.submitter);
+  const reading = {};
+  for (const { name, value } of form.querySelectorAll("[data-reading] [name]")) {
+    body.delete(name);
+    if (value.trim()) reading[name.replace("reading.", "")] = value;
+  }
+  body.set("reading", JSON.stringify(reading));
   if (!body.get("file").name) body.set("file", new File([form.querySelector("textarea").value], "rows"));
   say(output, "", ["Scoring…"]);
   const reply = await fetch(form.action, { method: "POST", body });
-  if (!reply.ok) return say(output, "problem", [(await reply.json()).detail]);
+  const problem = reply.ok ? null : await reply.json();
+  form.querySelector("[name=allow_absent]").hidden = problem?.field !== "allow_absent";
+  if (problem) return say(output, "problem", [problem.detail]);
   const download = `${body.get("file").name.replace(/\.\w+$/, "")} - predictions.csv`;
   Object.assign(document.createElement("a"), { href: URL.createObjectURL(await reply.blob()), download }).click();
   const notices = reply.headers.get("Riskmill-Notice")?.split(", ").map(decodeURIComponent) ?? [];

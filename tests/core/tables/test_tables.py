@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from riskmill.core import InputError, read_table
 from riskmill.core.result.messages import Message
 from riskmill.core.tables import Reading, formats, limits, read, read_row
-from riskmill.core.tables.values import as_numbers
+from riskmill.core.tables.notation import Notation
 
 NAMES = ["项目", "进度", "成本", "比例", "风险"]
 ROWS = [
@@ -189,7 +189,6 @@ def test_an_unknown_order_is_not_invented_but_can_be_given():
     ("column", "words"),
     [
         (["about 3", "1", "2", "4"], "Column 'x', row 2: 'about 3' is not a number"),
-        (["1", "2", "#DIV/0!", "4"], "row 4: '#DIV/0!'"),
         (["1", "2", "3", "待定"], "row 5: '待定'"),
         (["1", "inf", "3", "4"], "row 3: 'inf'"),
         (["1kg", "2kg", "3g", "4kg"], "row 4: '3g'"),
@@ -368,9 +367,9 @@ def test_a_huge_number_is_a_bad_cell_until_it_is_listed_as_missing(way):
 
 @pytest.mark.parametrize("cell", [-1.1e50, "-1.1e50", 10**60, np.inf])
 def test_a_huge_number_is_refused_in_rows_to_score(cell):
-    assert as_numbers(pd.Series([1e50, -1e50])).tolist() == [1e50, -1e50]
+    assert Notation().numbers_of(pd.Series([1e50, -1e50])).tolist() == [1e50, -1e50]
     with pytest.raises(InputError, match="Column 'x', row 1"):
-        as_numbers(pd.Series([1, cell], name="x"))
+        Notation().numbers_of(pd.Series([1, cell], name="x"))
     assert read_row({"x": str(cell), "y": "1"}).columns[0].problem
 
 
@@ -402,7 +401,7 @@ def test_columns_are_found_by_name_after_pickling():
 
 def test_notes_on_rows_are_told_by_their_subject_and_not_their_words():
     table = table_of("Survey\nrow name,x,y\na,1,2\nb,3\nc,4,9\nd,7,1\ntotal,15,12\n")
-    assert table.row_notes == [
+    assert table.layout_notes == [
         "Left out above the table: row 1 ('Survey').",
         "Left out below the table: row 7 ('total 15 12').",
         "Row 4 ends early; its last cells count as missing.",
