@@ -19,6 +19,9 @@ def verdict(held_out: HeldOut, training: Training) -> str:
     own, naive, ridge = map(metrics.rmse, (errors, naive_errors, kind.errors(held_out.ridge, y)))
     related = training.groups is not None and not training.ordered
     advantage = metrics.advantage(errors, naive_errors, held_out.folds if related else None)
+    spread = float(training.target.on_scale(y).std())
+    if own >= spread:  # R² is not above 0. On blocks, the other folds' mean can be a far worse guess than this.
+        naive = min(naive, spread)
     if advantage < CLEAR_ADVANTAGE or own > (1 - SMALLEST_GAIN) * naive:
         return say(
             "Nothing was learned that can be relied on: its error on unseen rows (RMSE {own:.3g}) is not clearly "

@@ -4,14 +4,17 @@ import numpy as np
 import pandas as pd
 import pytest
 from jobs import job_for, run
+from scipy.signal import lfilter
 from sklearn.datasets import make_friedman1
 
 from riskmill.core import methods, plans
 from riskmill.core.data.targets import target_of
+from riskmill.core.data.time_order import in_time_order
 from riskmill.core.data.training import Training
 from riskmill.core.evaluation.cross_validation import cross_validate
 from riskmill.core.evaluation.folds import assign_folds
-from riskmill.core.methods import Fit, Predictor, Scores
+from riskmill.core.evaluation.verdict import verdict
+from riskmill.core.methods import Fit, HeldOut, Predictor, Scores
 
 
 class Nearest(Predictor):
@@ -79,6 +82,46 @@ def test_blocks_are_for_series_and_not_for_sorted_tables(shared):
     assert any(
         "blocks of rows" in notice for notice in run("rs-lssvm", wandering[:120], target="y", folds=3).result.notices
     )
+
+
+def is_series(X, y, order=slice(None)):
+    frame = pd.DataFrame(X[order]).add_prefix("x")
+    return in_time_order(Training(frame, y[order].astype(float), None, dict.fromkeys(frame, "auto")))
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_no_kind_of_sorting_by_the_target_makes_a_series(sign):
+    rng = np.random.default_rng(0)
+    X, batch, noise = rng.normal(size=(600, 3)), rng.integers(0, 5, 600), rng.normal(size=600)
+    y = X @ [1, 0.7, 0.4] + rng.normal(0, 1.3, 600)
+    grade, misplaced = np.digitize(y, [-1, 1]), rng.random(600) < 0.02
+    kinds = {
+        "a few out of place": (X, grade, np.lexsort((X[:, 0], np.where(misplaced, 1, grade)))),
+        "batches that differ": (X + rng.normal(0, 0.5, (5, 3))[batch], grade, np.lexsort((grade, batch))),
+        "within groups": (np.column_stack([X, batch]), y + 3 * batch, np.lexsort((y, batch))),
+        "skewed, with noise": (X, np.exp(y), np.argsort(y + 0.3 * noise)),
+        "rare events last": (X, y > 3, np.lexsort((X[:, 0], (y > 3) ^ (np.arange(600) < 3)))),
+    }
+    assert [kind for kind, (rows, target, order) in kinds.items() if is_series(rows, target, order[::sign])] == []
+
+
+def test_grades_that_come_in_episodes_are_a_series():
+    rng = np.random.default_rng(0)
+    grade = np.repeat(rng.integers(0, 3, 20), 30)
+    assert is_series(lfilter([0.6], [1, -0.8], rng.normal(size=(600, 3)), axis=0) + 0.4 * grade[:, None], grade)
+
+
+def test_a_real_table_that_is_mostly_sorted_gets_shuffled_folds(shared):
+    job = job_for("rs-lssvm", shared / "files/south_german_sorted.asc", target="credit_risk", folds=5)
+    assert not job.training.ordered
+
+
+def test_nothing_was_learned_if_r2_is_not_above_zero():
+    y = np.arange(100.0)
+    answers, naive = {"prediction": y + 30}, {"prediction": np.where(y < 50, 74.5, 24.5)}
+    said = verdict(HeldOut(np.arange(100) // 50, answers, naive, naive), training_of(y, y, ordered=True))
+    assert said.startswith("Nothing was learned")
+    assert said.endswith("the mean (28.9).")
 
 
 @pytest.mark.parametrize("seed", range(8))
