@@ -15,6 +15,7 @@ from riskmill.core.data.indicator import Indicator
 from riskmill.core.data.targets import Target
 from riskmill.core.errors import InputError, plain_interruptions
 from riskmill.core.methods import Scores
+from riskmill.core.numerics.magnitudes import in_digits, without_rounding
 from riskmill.core.result import Sheet
 from riskmill.core.result.messages import counted, joined, listing, render, say
 from riskmill.core.tables.cells import read_cells
@@ -111,16 +112,9 @@ class RuleBase(Rules):
         for rows, activation, certainty in self._activate(X, confidence):
             combined[:, rows] = evidence.normalise(evidence.products(activation, beliefs, certainty))
         # Not a matrix product: BLAS rounds a row differently depending on its place in the batch.
-        known, ignorance = (
-            sum(u * belief for u, belief in zip(utilities, combined, strict=False)),
-            combined[-1],
-        )
-        return Inference(
-            combined[:-1].T,
-            ignorance,
-            known + ignorance * utilities.min(),
-            known + ignorance * utilities.max(),
-        )
+        lowest, ignorance = utilities.min(), combined[-1]
+        low = lowest + sum(u * belief for u, belief in zip(utilities - lowest, combined, strict=False))
+        return Inference(combined[:-1].T, ignorance, low, low + ignorance * np.ptp(utilities))
 
     @plain_interruptions()
     def activation(self, X: Any, confidence: Any = 1.0) -> np.ndarray:
@@ -145,6 +139,12 @@ class RuleBase(Rules):
             flags=flags,
             beyond=beyond,
         )
+
+    def effects(self, X: np.ndarray, typical: np.ndarray) -> np.ndarray:
+        """Count utilities from the lowest, so that small effects keep their digits."""
+        heights = np.subtract(self.utilities, min(self.utilities))
+        from_zero = self.model_copy(update={"utilities": heights.tolist()})
+        return without_rounding(Rules.effects(from_zero, X, typical), heights.max())
 
     def explain(self, X: np.ndarray, encoder: Encoder, target: Target) -> list[dict[str, Any]]:
         found, shares, grades = self.infer(X), self.activation(X), self.grade_names()
@@ -252,8 +252,8 @@ class RuleBase(Rules):
             else:
                 for key, share in reading.items():
                     level = float(self.terms.get(name, {}).get(key, key))
-                    shares[np.flatnonzero(np.isclose(levels, level, rtol=1e-4, atol=0))[0]] += float(share)
-        except (ValueError, TypeError, IndexError):
+                    shares[_position(level, levels)] += float(share)
+        except (ValueError, TypeError):
             shares[:] = np.nan
         if not (shares.min() >= 0 and shares.sum() <= 1 + ROUNDING):
             raise InputError(
@@ -261,12 +261,20 @@ class RuleBase(Rules):
                     "An uncertain reading of '{name}' is a value with a confidence, or shares of at most 1 among "
                     "its reference values, {names}. Correct {reading}.",
                     name=name,
-                    names=listing(f"{level:.5g}" for level in levels),
+                    names=listing(in_digits(level, np.ptp(levels)) for level in levels),
                     reading=str(reading)[:80],
                 ),
                 "rows",
             )
         return shares / max(shares.sum(), 1)
+
+
+def _position(level: float, levels: np.ndarray) -> int:
+    """Find a reference value, which may have been rounded as `in_digits` does."""
+    misses = np.abs(levels - level)
+    if not misses.min() <= min(1e-4 * abs(level), 1e-2 * np.ptp(levels) or np.inf):
+        raise ValueError("No such reference value")
+    return int(misses.argmin())
 
 
 def _by_indicator(X: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from riskmill.core.data.encoder import Encoder
 from riskmill.core.data.parts import require_length
 from riskmill.core.data.targets import Target
 from riskmill.core.methods import Predictor
+from riskmill.core.numerics.magnitudes import in_digits
 from riskmill.core.result.messages import say
 
 # Published tables round their beliefs, which then sum to 1.0001 or so.
@@ -80,5 +81,5 @@ class Rules(Predictor):
 
     def grade_names(self) -> list[str]:
         """Name the grades, by their utilities if they have no words."""
-        short = [f"{utility:.4g}" for utility in self.utilities]
+        short = [in_digits(utility, max(self.utilities) - min(self.utilities), 4) for utility in self.utilities]
         return self.grades or (short if len(set(short)) == len(short) else list(map(repr, self.utilities)))

@@ -146,8 +146,23 @@ class Space:
         order = np.argsort(beliefs @ self.utilities, kind="stable")
         return RuleBase(
             indicators=self.names,
-            references=np.where(references == 1, self.high, self.low + references * (self.high - self.low))[order],
+            references=np.transpose(list(map(_in_units, references.T, self.low, self.high)))[order],
             weights=(weights / weights.max())[order],
             beliefs=beliefs[order],
             utilities=self.utilities,
         )
+
+
+def _in_units(shares: np.ndarray, low: float, high: float) -> np.ndarray:
+    """Place one indicator's reference values between its bounds.
+
+    Two that are close make a step. Far from 0 they could round to one value, and both rules would fire on either side.
+    """
+    distinct, position = np.unique(shares, return_inverse=True)
+    values = np.where(distinct == 1, high, low + distinct * (high - low))
+    for k in range(1, len(values)):
+        values[k] = max(values[k], np.nextafter(values[k - 1], np.inf))
+    values[-1] = min(values[-1], high)
+    for k in reversed(range(len(values) - 1)):
+        values[k] = min(values[k], np.nextafter(values[k + 1], -np.inf))
+    return values[position]

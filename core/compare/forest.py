@@ -14,12 +14,13 @@ from riskmill.core.data.targets import Target
 from riskmill.core.data.training import Training
 from riskmill.core.methods import Fit, Method, Predictor, Scores, nearest_grade
 from riskmill.core.numerics.compiled import compiled
-from riskmill.core.numerics.magnitudes import exponents
+from riskmill.core.numerics.magnitudes import without_rounding
 from riskmill.core.plans import Plan, Round, seeded
 from riskmill.core.result import Result
 from riskmill.core.result.messages import say
 
 TREES, MOST_ROWS, MOST_LEAVES = 100, 20_000, 1_000
+_STEPS = 2**32
 _Index = Annotated[int, Field(ge=-1, lt=2**31)]
 
 
@@ -32,7 +33,10 @@ class _Trees(NamedTuple):
 
 
 class Forest(Predictor):
-    """The trees' nodes in one list. A leaf has feature -1 and its value; any other node its threshold and children."""
+    """The trees' nodes in one list. A leaf has feature -1 and its value; any other node its threshold and children.
+
+    Leaves count from the `intercept`.
+    """
 
     features: Features
     roots: list[_Index]
@@ -40,6 +44,7 @@ class Forest(Predictor):
     value: list[float]
     left: list[_Index]
     right: list[_Index]
+    intercept: float = 0.0
     grades: int
 
     @model_validator(mode="after")
@@ -63,12 +68,14 @@ class Forest(Predictor):
         target.require_grades(self.grades, "grades")
 
     def score(self, X: np.ndarray) -> Scores:
-        values = _walk(self._rows(X), self._trees())
+        values = _walk(self._rows(X), self._trees()) + self.intercept
         return Scores(values, grade=nearest_grade(values, self.grades) if self.grades else None)
 
     def effects(self, X: np.ndarray, typical: np.ndarray) -> np.ndarray:
         sources = np.array(self.features.sources)
-        return _effects(self._rows(X), self._rows(typical[None])[0], sources, X.shape[1], self._trees())
+        trees = self._trees()
+        effects = _effects(self._rows(X), self._rows(typical[None])[0], sources, X.shape[1], trees)
+        return without_rounding(effects, np.ptp(trees.value[trees.feature < 0]))
 
     def _rows(self, X: np.ndarray) -> np.ndarray:
         return np.ascontiguousarray(self.features.transform(X), np.float32)  # The precision that the trees were cut at.
@@ -121,9 +128,10 @@ def _grow(Z: np.ndarray, y: np.ndarray, count: int, seed: int) -> list[dict[str,
     from sklearn.ensemble import RandomForestRegressor
 
     leaves = MOST_LEAVES if len(y) > MOST_LEAVES else None
-    # scikit-learn splits no node whose variance is under 2e-16, so a tiny target is scaled up.
-    unit = 2.0 ** exponents(y) if np.abs(y).max() < 1e-4 else 1.0
-    forest = RandomForestRegressor(count, max_leaf_nodes=leaves, random_state=seed).fit(Z, y / unit)
+    # scikit-learn takes variances from raw sums, and their last bits break ties between splits.
+    # In whole steps of its range, the target gives the same sums in any unit.
+    unit = np.ptp(y) / _STEPS or 1.0
+    forest = RandomForestRegressor(count, max_leaf_nodes=leaves, random_state=seed).fit(Z, np.round(y / unit))
     return [
         {
             "feature": np.maximum(tree.feature, -1),
@@ -152,14 +160,17 @@ def plan(training: Training, settings: NoSettings, seed: int) -> Plan[Fit]:
     features = Features.learn(training.encoder, X)
     Z, parts = features.transform(X), np.array_split(range(TREES), _unit_count(training))
     units = [
-        partial(_grow, Z, y, len(part), int(seeded(seed, number).integers(2**31))) for number, part in enumerate(parts)
+        partial(_grow, Z, y - y.min(), len(part), int(seeded(seed, number).integers(2**31)))
+        for number, part in enumerate(parts)
     ]
     trees = [tree for some in (yield Round(units, say("Growing a random forest"))) for tree in some]
     nodes = {name: np.concatenate([tree[name] for tree in trees]).tolist() for name in trees[0]}
     roots = np.cumsum([0, *(len(tree["left"]) for tree in trees[:-1])]).tolist()
     assert training.target
     return Fit(
-        Forest(features=features, roots=roots, grades=len(training.grades or ()), **nodes), training.target, Result
+        Forest(features=features, roots=roots, intercept=y.min(), grades=len(training.grades or ()), **nodes),
+        training.target,
+        Result,
     )
 
 

@@ -12,6 +12,7 @@ from riskmill.core.data.targets import Target
 from riskmill.core.data.training import Training
 from riskmill.core.methods import Fit, Method, Scores, nearest_grade
 from riskmill.core.methods.additive import Additive
+from riskmill.core.numerics.magnitudes import without_rounding
 from riskmill.core.numerics.ridge import Ridge
 from riskmill.core.plans import Plan, Round, seeded
 from riskmill.core.result import Chart, Result
@@ -42,11 +43,15 @@ class Linear(Additive):
         values = np.ascontiguousarray(self.features.transform(X) * self.coefficients).sum(axis=1) + self.intercept
         return Scores(values, grade=nearest_grade(values, self.grades) if self.grades else None)
 
+    def effects(self, X: np.ndarray, typical: np.ndarray) -> np.ndarray:
+        return without_rounding(super().effects(X, typical), np.abs(self.coefficients).max())
+
     def terms(self, Z: np.ndarray) -> np.ndarray:
         return (Z * self.array("coefficients"))[:, :, None]
 
     def risk_from(self, sums: np.ndarray) -> np.ndarray:
-        return sums[:, 0] + self.intercept
+        """Leave out the intercept, which would cost small effects their digits."""
+        return sums[:, 0]
 
 
 def plan(training: Training, settings: NoSettings, seed: int) -> Plan[Fit]:

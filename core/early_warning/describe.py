@@ -7,6 +7,7 @@ import numpy as np
 from riskmill.core.data.training import Training
 from riskmill.core.early_warning.levels import Levels
 from riskmill.core.early_warning.selection import classes_of
+from riskmill.core.numerics.magnitudes import in_digits
 from riskmill.core.result import Chart, Result, Series, Sheet
 from riskmill.core.result.messages import joined, listing, say
 
@@ -140,7 +141,8 @@ def _add_agreement(result: Result, training: Training, level: np.ndarray, levels
         if training.grades and values.min() == values.max():
             return training.grades[int(values[0]) - 1]
         ends = target.on_scale(np.array([values.min(), values.max()]))
-        return joined(dict.fromkeys(f"{end:.5g}" for end in ends), say(" to "))
+        span = np.ptp(target.on_scale(training.y))
+        return joined(dict.fromkeys(in_digits(end, span) for end in ends), say(" to "))
 
     result.tables.append(
         Sheet(

@@ -11,6 +11,7 @@ from riskmill.core.data.targets import Target
 from riskmill.core.early_warning.annealing import memberships, squared_distances
 from riskmill.core.methods import Scores
 from riskmill.core.methods.additive import Additive
+from riskmill.core.numerics.magnitudes import without_rounding
 from riskmill.core.result.messages import say
 
 _Share = Annotated[float, Field(ge=0, le=1)]
@@ -51,7 +52,7 @@ class Levels(Additive):
         columns: dict[str, np.ndarray] = {"level": level + 1} | {
             say("membership {number}", number=number): each for number, each in enumerate(member, 1)
         }
-        risk = self._risk(member)
+        risk = self._values[0] + self._above_safest(member)
         if not self.means:
             return Scores(level + 1.0, grade=level, score=risk, columns=columns)
         if not self.shares:
@@ -59,14 +60,22 @@ class Levels(Additive):
         chances = np.column_stack([_mixed(member, grade) for grade in self.array("shares").T])
         return Scores(risk, chances.argmax(axis=1), chances, columns=columns)
 
+    def effects(self, X: np.ndarray, typical: np.ndarray) -> np.ndarray:
+        return without_rounding(super().effects(X, typical), np.ptp(self._values))
+
     def terms(self, Z: np.ndarray) -> np.ndarray:
         return (Z[:, :, None] - self.array("centres").T) ** 2
 
     def risk_from(self, sums: np.ndarray) -> np.ndarray:
-        return self._risk(memberships(np.ascontiguousarray(sums.T), self.temperature))
+        """Leave out the safest level's value, which would cost small effects their digits."""
+        return self._above_safest(memberships(np.ascontiguousarray(sums.T), self.temperature))
 
-    def _risk(self, member: np.ndarray) -> np.ndarray:
-        return _mixed(member, self.array("means") if self.means else np.arange(1, len(member) + 1))
+    def _above_safest(self, member: np.ndarray) -> np.ndarray:
+        return _mixed(member, self._values - self._values[0])
+
+    @property
+    def _values(self) -> np.ndarray:
+        return self.array("means") if self.means else np.arange(1, len(self.centres) + 1)
 
 
 def _mixed(member: np.ndarray, values: np.ndarray) -> np.ndarray:

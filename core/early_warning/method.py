@@ -120,7 +120,7 @@ def _ordered(training: Training, model: Levels, signs: np.ndarray, X: np.ndarray
     if training.target:
         level, count = model.score(X).columns["level"] - 1, len(centres)
         sizes = np.maximum(np.bincount(level, minlength=count), 1)
-        fields["means"] = np.bincount(level, y, count) / sizes
+        fields["means"] = y.min() + np.bincount(level, y - y.min(), count) / sizes
         if training.grades:
             tallies = [np.bincount(level, y == grade + 1, count) for grade in range(len(training.grades))]
             fields["shares"] = np.transpose(tallies) / sizes[:, None]

@@ -19,7 +19,7 @@ class PCANetworkRegressor(RegressorMixin, PlanEstimator):
     hidden : int or (int, int), default=None
         The hidden units, or a range to search. By default 3, unless `effort` or `preset` searches.
     log_target : bool, default=None
-        Whether to fit the target's logarithm. By default if it is positive and skewed.
+        Whether to fit the target's logarithm. By default if it is skewed, from an origin that suits it.
     effort : "default" or "thorough", default='default'
         "thorough" also searches the hidden size and the penalty.
     preset : "default" or "paper", default='default'

@@ -9,13 +9,14 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from riskmill.core.data.encoder import Encoder
-from riskmill.core.data.features import Features, log_normal
+from riskmill.core.data.features import Features, log_origin
 from riskmill.core.data.parts import require_length, require_width
 from riskmill.core.data.targets import Target
 from riskmill.core.data.training import Training
 from riskmill.core.evaluation.folds import assign_folds
 from riskmill.core.methods import Scores, nearest_grade
 from riskmill.core.methods.additive import Additive
+from riskmill.core.numerics.magnitudes import without_rounding
 from riskmill.core.pca_ann import network
 from riskmill.core.pca_ann.components import Components
 from riskmill.core.pca_ann.settings import Settings
@@ -35,13 +36,17 @@ class Candidate(NamedTuple):
 
 
 class Ensemble(Additive):
-    """Networks averaged into one wide layer, with the principal components folded into its weights."""
+    """Networks averaged into one wide layer, with the principal components folded into its weights.
+
+    If `logarithmic`, they give the logarithm of the target's height above `origin`.
+    """
 
     hidden: list[list[float]] = Field(min_length=1)
     biases: list[float]
     output: list[float]
     intercept: float
     logarithmic: bool
+    origin: float = 0.0
     grades: int
 
     @model_validator(mode="after")
@@ -57,15 +62,20 @@ class Ensemble(Additive):
     def score(self, X: np.ndarray) -> Scores:
         # einsum, unlike BLAS, rounds a row the same wherever it stands in the batch.
         sums = np.einsum("if,uf->iu", np.ascontiguousarray(self.features.transform(X)), self.array("hidden"))
-        values = self.risk_from(sums)
+        values = self.risk_from(sums) + (self.origin if self.logarithmic else self.intercept)
         return Scores(values, grade=nearest_grade(values, self.grades) if self.grades else None)
+
+    def effects(self, X: np.ndarray, typical: np.ndarray) -> np.ndarray:
+        span = np.exp(self.intercept) if self.logarithmic else np.abs(self.output).max()
+        return without_rounding(super().effects(X, typical), span)
 
     def terms(self, Z: np.ndarray) -> np.ndarray:
         return Z[:, :, None] * self.array("hidden").T
 
     def risk_from(self, sums: np.ndarray) -> np.ndarray:
-        values = (np.tanh(sums + self.array("biases")) * self.array("output")).sum(axis=1) + self.intercept
-        return np.exp(values) if self.logarithmic else values
+        """Leave out the constant term, which would cost small effects their digits."""
+        values = (np.tanh(sums + self.array("biases")) * self.array("output")).sum(axis=1)
+        return np.exp(values + self.intercept) if self.logarithmic else values
 
 
 @dataclass(frozen=True)
@@ -95,15 +105,21 @@ def candidates(settings: Settings, components: Components) -> list[Candidate]:
     return [Candidate(*each) for each in product(shares, sizes, penalties)]
 
 
+def _target_origin(training: Training, settings: Settings) -> float | None:
+    """Return the origin of the target's logarithm, or None to fit the target as it is."""
+    if settings.log_target is not None:
+        return 0.0 if settings.log_target else None
+    return None if settings.preset == "paper" or training.grades else log_origin(training.y)
+
+
 def plan(training: Training, settings: Settings, seed: int) -> Plan[Trained]:
     """Return the plan of one fit. Each candidate is a unit."""
     rows = np.sort(seeded(seed, 0).permutation(len(training.y))[:FINAL_ROWS])
-    used, paper, logarithmic = training.take(rows, same_encoding=True), settings.preset == "paper", settings.log_target
-    if logarithmic is None:
-        logarithmic = not paper and not training.grades and log_normal(training.y)
+    used, paper = training.take(rows, same_encoding=True), settings.preset == "paper"
+    origin = _target_origin(training, settings)
     X = used.X
     features = Features.learn(training.encoder, X, logs=not paper)
-    Z, y = features.transform(X), np.log(used.y) if logarithmic else used.y
+    Z, y = features.transform(X), used.y if origin is None else np.log(used.y - origin)
     mean, spread, components = y.mean(), y.std() or 1.0, Components.of(Z)
 
     def train(scores: np.ndarray, y: np.ndarray, candidate: Candidate, steps: int, *place: int) -> network.Network:
@@ -123,7 +139,7 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Trained]:
             fitted = train(scores[folds != fold], y[seen], candidate, 15 if candidate.penalty is None else 40, 2, fold)
             predicted[folds == fold] = mean + spread * network.respond(fitted, scores[folds == fold])
         error = float(np.sqrt(np.mean((predicted - y[some]) ** 2)))
-        return [error, overall_accuracy(np.exp(predicted) if logarithmic else predicted, used.y[some])]
+        return [error, overall_accuracy(predicted if origin is None else origin + np.exp(predicted), used.y[some])]
 
     options = candidates(settings, components)
     outputs = yield Round([partial(validate, each) for each in options], say("Comparing networks"), end=0.7)
@@ -144,7 +160,8 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Trained]:
         biases=layer[-1] - components.means @ hidden,
         output=spread * np.concatenate([each["output"][:-1] for each in networks]) / len(networks),
         intercept=mean + spread * np.mean([each["output"][-1] for each in networks]),
-        logarithmic=logarithmic,
+        logarithmic=origin is not None,
+        origin=origin or 0.0,
         grades=len(training.grades or ()),
     )
     return Trained(predictor, components, chosen, tried, networks)

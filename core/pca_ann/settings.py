@@ -27,5 +27,5 @@ class Settings(BaseModel, extra="forbid", allow_inf_nan=False, title="PcaAnnSett
         description="A count, or a range to search such as 6..16.",
     )
     log_target: bool | None = Field(
-        None, description="Fit the target's logarithm. By default if it is positive and skewed."
+        None, description="Fit the target's logarithm. By default if it is skewed, from an origin that suits it."
     )

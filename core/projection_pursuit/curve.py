@@ -7,7 +7,7 @@ from scipy.optimize import least_squares
 from scipy.special import expit
 
 from riskmill.core.errors import InputError
-from riskmill.core.numerics.magnitudes import deviation
+from riskmill.core.numerics.magnitudes import deviation, mean
 from riskmill.core.numerics.spectrum import principal_axes
 from riskmill.core.projection_pursuit import steps
 from riskmill.core.result.messages import say
@@ -93,7 +93,7 @@ def classic_logistic(X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
     Returns the signed weights, (c1, c2) and the fitted values.
     """
-    Z = (X - X.mean(axis=0)) / np.where(np.ptp(X, axis=0) > 0, deviation(X), np.inf)
+    Z = (X - mean(X)) / np.where(np.ptp(X, axis=0) > 0, deviation(X), np.inf)
     weights = principal_axes(Z)[1][:, -1]
     weights *= 1 if (Z @ weights) @ y >= 0 else -1
     x = Z @ weights

@@ -61,9 +61,9 @@ def describe(training: Training, model: Projector, index: str, X: np.ndarray, y:
             "scale": say("scaled as"),
         },
         rows=[
-            [name, weight, weight**2, say("higher") if risky > safe else say("lower"), "log(1 + v)" if logged else "v"]
-            for name, weight, safe, risky, logged in zip(
-                names, weights, scaling.safe, scaling.risky, scaling.logged, strict=True
+            [name, weight, weight**2, say("higher") if risky > safe else say("lower"), scaling.formula(column)]
+            for column, (name, weight, safe, risky) in enumerate(
+                zip(names, weights, scaling.safe, scaling.risky, strict=True)
             )
         ],
     )

@@ -24,7 +24,7 @@ class ProjectionPursuitRisk(RegressorMixin, PlanEstimator):
     radius : "range" or "sd", default='range'
         Of "friedman_tukey": a third of the projections' range, or a tenth of their standard deviation.
     log : "auto", "none" or "all", default='auto'
-        Which indicators that are never negative become log(1 + v). "auto" takes the skewed ones.
+        "auto" takes logarithms of skewed indicators, in their own spread; "all" log(1 + v) of those never negative.
     shape : "quadratic" or "sine", default='quadratic'
         The S-shaped curve.
     output : "risk" or "grades", default='risk'

@@ -59,11 +59,15 @@ def _has_many_peaks(B: np.ndarray, index: str) -> bool:
 
 
 def _scale(training: Training, settings: Settings) -> tuple[float, float]:
-    """Return the risk at the curve's foot and top. As in the paper it starts at 0, unless the targets are far off."""
+    """Return the risk at the curve's foot and top.
+
+    The paper's starts at 0, unless the targets are far off. By default only ranks do, as a number's 0 is arbitrary.
+    """
     if not training.target:
         return (0, 1) if settings.output == "risk" else (1, settings.n_grades)
     low, high = training.y.min(), len(training.grades) if training.grades else training.y.max()
-    return (0 if 0 <= low <= high - low else low), (high if high > low else max(low + 1, np.nextafter(low, np.inf)))
+    from_zero = (training.grades or settings.preset == "paper") and 0 <= low <= high - low
+    return (0 if from_zero else low), (high if high > low else max(low + 1, np.nextafter(low, np.inf)))
 
 
 def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:

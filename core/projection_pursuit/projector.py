@@ -3,7 +3,7 @@
 from typing import Self
 
 import numpy as np
-from pydantic import NonNegativeFloat, model_validator
+from pydantic import NonNegativeFloat, PositiveFloat, model_validator
 
 from riskmill.core.data.encoder import Encoder
 from riskmill.core.data.parts import Part, require_length
@@ -11,7 +11,7 @@ from riskmill.core.data.targets import Target
 from riskmill.core.data.training import Training
 from riskmill.core.data.trends import risk_signs
 from riskmill.core.methods import Predictor, Scores, nearest_grade
-from riskmill.core.numerics.magnitudes import near_one
+from riskmill.core.numerics.magnitudes import in_digits, log_offset, skewness
 from riskmill.core.projection_pursuit.curve import Shape, s_curve
 from riskmill.core.result.messages import say
 
@@ -19,15 +19,22 @@ MOST_CONTRIBUTIONS, SKEWED = 30, 2.0
 
 
 class Scaling(Part):
-    """Maps each indicator to [0, 1], from its `safe` end to its `risky` one. A constant maps to 0."""
+    """Maps each indicator to [0, 1], from its `safe` end to its `risky` one. A constant maps to 0.
+
+    One that is `logged` is first taken as log(1 + (v - origin) / unit). Without `origins` and `units`, as log(1 + v).
+    """
 
     logged: list[bool]
+    origins: list[float] = []
+    units: list[PositiveFloat] = []
     fills: list[float]
     safe: list[float]
     risky: list[float]
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        self.origins = self.origins or [0.0] * len(self.fills)
+        self.units = self.units or [1.0] * len(self.fills)
         require_length(len(self.fills), "of the 'fills'", **dict(self))
         return self
 
@@ -37,20 +44,29 @@ class Scaling(Part):
         indicators, X = training.encoder.indicators, training.encoder.fill(X)
         # The distance from a point or band is scaled from 0, even if no row is that near.
         ends = np.array([[each.low if each.label == each.name else 0, each.high] for each in indicators]).T
-        centred = near_one(X - X.mean(axis=0))
-        skewed = (centred**3).mean(axis=0) > SKEWED * centred.std(axis=0) ** 3
-        logged = (
-            (ends[0] >= 0) & [not each.categories for each in indicators] & (log != "none") & (skewed | (log == "all"))
-        )
-        np.log1p(ends, out=ends, where=logged)
-        rising = risk_signs(indicators, np.log1p(X, out=X, where=logged), y) > 0
-        safe, risky = np.where(rising, ends, ends[::-1])
-        return cls(logged=logged.tolist(), fills=[each.typical for each in indicators], safe=safe, risky=risky)
+        numeric = np.array([not each.categories for each in indicators])
+        logged = numeric & (ends[0] >= 0) & (log == "all")
+        origins, units = np.zeros(len(indicators)), np.ones(len(indicators))
+        for column in np.flatnonzero(numeric & (skewness(X) > SKEWED) & (log == "auto")):
+            if offset := log_offset(X[:, column]):
+                logged[column], origins[column], units[column] = True, ends[0, column], offset
+        np.log1p((ends - origins) / units, out=ends, where=logged)
+        safe, risky = np.where(risk_signs(indicators, X, y) > 0, ends, ends[::-1])
+        fills = [each.typical for each in indicators]
+        return cls(logged=logged.tolist(), origins=origins, units=units, fills=fills, safe=safe, risky=risky)
+
+    def formula(self, column: int) -> str:
+        """Write what is taken of an indicator's value v."""
+        origin, unit = self.origins[column], self.units[column]
+        if not self.logged[column]:
+            return "v"
+        height = f"(v {'−' if origin > 0 else '+'} {in_digits(abs(origin), unit)})" if origin else "v"
+        return f"log(1 + {height})" if unit == 1 else f"log(1 + {height} / {unit:.4g})"
 
     def apply(self, X: np.ndarray) -> np.ndarray:
         B, span = np.where(np.isnan(X), self.fills, X), np.subtract(self.risky, self.safe)
         for column in np.flatnonzero(self.logged):
-            B[:, column] = np.log1p(np.maximum(B[:, column], 0))
+            B[:, column] = np.log1p(np.maximum(B[:, column] - self.origins[column], 0) / self.units[column])
         B -= self.safe
         B /= np.where(span, span, np.inf)
         return np.clip(B, 0, 1, out=B)

@@ -21,7 +21,7 @@ class Settings(BaseModel, extra="forbid", allow_inf_nan=False, title="Projection
     log: Literal["auto", "none", "all"] = Field(
         "auto",
         title="Logarithms",
-        description="Take log(1 + v) of indicators that are never negative. auto: if skewed.",
+        description="auto: of skewed indicators, in their own spread. all: log(1 + v) of those never negative.",
     )
     shape: Shape = Field("quadratic", description="The S-shaped curve.")
     output: Literal["risk", "grades"] = Field(

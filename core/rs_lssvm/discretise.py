@@ -21,6 +21,13 @@ def equal_width(values: np.ndarray, bins: int) -> np.ndarray:
     return low + np.arange(1, bins) * (high - low) / bins if high > low else np.zeros(0)
 
 
+def binned_evenly(values: np.ndarray, bins: int) -> np.ndarray:
+    """Code values by bins of equal width. One that is on a cut stays below it, however its unit rounds it."""
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    rounding = max(1e-12 * (high - low), np.spacing(max(-low, high)))
+    return binned(values, equal_width(values, bins) + rounding)
+
+
 def mdlp(values: np.ndarray, classes: np.ndarray) -> np.ndarray:
     """Return the cuts that lower the classes' entropy by more than they cost (Fayyad and Irani 1993)."""
     known = ~np.isnan(values)
@@ -53,9 +60,9 @@ def _bits(counts: np.ndarray) -> np.ndarray:
 def decisions(y: np.ndarray, bins: int) -> np.ndarray:
     """Return a numeric target's classes: its own values if they are few, else equal-width bins."""
     own = codes_of(y)
-    return own if own.max() < max(bins, 10) else codes_of(binned(y, equal_width(y, bins)))
+    return own if own.max() < max(bins, 10) else codes_of(binned_evenly(y, bins))
 
 
 def discretise(values: np.ndarray, bins: int | str, classes: np.ndarray) -> np.ndarray:
     """Code a numeric column by `bins` of equal width, or by "mdlp"."""
-    return binned(values, mdlp(values, classes) if isinstance(bins, str) else equal_width(values, bins))
+    return binned(values, mdlp(values, classes)) if isinstance(bins, str) else binned_evenly(values, bins)

@@ -15,6 +15,7 @@ from riskmill.core.data.training import Training
 from riskmill.core.evaluation.folds import assign_folds
 from riskmill.core.methods import Scores, nearest_grade
 from riskmill.core.methods.additive import Additive
+from riskmill.core.numerics.magnitudes import without_rounding
 from riskmill.core.plans import Plan, Round, seeded, together, within
 from riskmill.core.result.messages import say
 from riskmill.core.rs_lssvm import discretise, exact, search
@@ -47,11 +48,15 @@ class Lssvm(Additive):
         values = exact.predict(self.features.transform(X), centres, coefficients, self.bias, self.sig2)
         return Scores(values, grade=nearest_grade(values, self.grades) if self.grades else None)
 
+    def effects(self, X: np.ndarray, typical: np.ndarray) -> np.ndarray:
+        return without_rounding(super().effects(X, typical), np.abs(self.array("coefficients")).max())
+
     def terms(self, Z: np.ndarray) -> np.ndarray:
         return (Z[:, :, None] - self.array("centres").T) ** 2
 
     def risk_from(self, sums: np.ndarray) -> np.ndarray:
-        return exact.weigh(sums, self.array("coefficients"), self.sig2) + self.bias
+        """Leave out the bias, which would cost small effects their digits."""
+        return exact.weigh(sums, self.array("coefficients"), self.sig2)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 MOST_DRIVERS = 3
-NEGLIGIBLE_SHARE, ROUNDING = 0.02, 1e-12
+NEGLIGIBLE_SHARE = 0.02
 
 
 class Driver(BaseModel):
@@ -28,11 +28,14 @@ class Drivers:
 
     @classmethod
     def among(cls, effects: np.ndarray, names: list[str]) -> Self:
-        """Choose from the effects of all indicators, (rows, indicators). One that is not finite counts as none."""
+        """Choose from the effects of all indicators, (rows, indicators). One that is not finite counts as none.
+
+        Only a predictor knows its unit, so it is the one to clear effects that are mere rounding.
+        """
         effects[~np.isfinite(effects)] = 0
         columns = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, :MOST_DRIVERS]
         strongest = np.take_along_axis(effects, columns, axis=1)
-        smallest = np.maximum(NEGLIGIBLE_SHARE * np.abs(strongest[:, :1]), ROUNDING)
+        smallest = NEGLIGIBLE_SHARE * np.abs(strongest[:, :1])
         return cls(names, columns, np.where(np.abs(strongest) > smallest, strongest, 0))
 
     def by_row(self) -> list[list[Driver]]:

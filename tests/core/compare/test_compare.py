@@ -56,6 +56,8 @@ def test_it_needs_folds():
 
 def test_the_forests_arrays_answer_as_scikit_learn_does():
     X = np.random.default_rng(0).normal(size=(50, 3))
-    (tree,) = forest._grow(X, X[:, 0] ** 2, 1, 5)
+    # In the steps that the forest counts in, so that ties between splits break alike.
+    y = np.round(np.clip(X[:, 0] ** 2 - 0.1, 0, 2) * 2**31)
+    (tree,) = forest._grow(X, y, 1, 5)
     walked = forest._walk(np.float32(X + 0.1), forest._Trees(roots=np.array([0]), **tree))
-    assert_allclose(walked, RandomForestRegressor(1, random_state=5).fit(X, X[:, 0] ** 2).predict(X + 0.1))
+    assert_allclose(walked, RandomForestRegressor(1, random_state=5).fit(X, y).predict(X + 0.1))

@@ -31,7 +31,7 @@ def test_worked_example_of_each_index(index, radius, weights, value):
 
 
 def test_worked_example_with_labels():
-    model = ProjectionPursuitRisk("std_corr").fit(X, Y)
+    model = ProjectionPursuitRisk("std_corr", preset="paper").fit(X, Y)
     assert_allclose([*model.weights_, model.a_, model.b_], [0.7295, 0.6839, -0.5416, 1.1654], atol=2e-4)
     assert_allclose(model.predict(X), [0.857, 1.050, 2.307, 2.719, 4], atol=1e-3)
 
