@@ -55,7 +55,7 @@ class Direction:
         """Name that quantity."""
         if self.band is None:
             return name
-        band = "..".join(f"{end:g}" for end in dict.fromkeys(self.band))
+        band = "..".join(f"{end:.15g}" for end in dict.fromkeys(self.band))
         return say("distance of {name} from {band}", name=name, band=band)
 
 

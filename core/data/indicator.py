@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 
 from riskmill.core.data.directions import Direction
 from riskmill.core.data.parts import Part, require_length
+from riskmill.core.numerics.magnitudes import in_digits
 from riskmill.core.result.messages import say
 from riskmill.core.tables.notation import Notation
 from riskmill.core.tables.values import category_codes, category_names
@@ -83,7 +84,7 @@ class Indicator(Part):
     def words(self, value: float) -> str:
         """Say an encoded value in the table's own terms."""
         if self.categories is None:
-            return f"{value:.5g}"
+            return in_digits(value, self.high - self.low)
         position = min(max(round(value, 2), 0), len(self.categories) - 1)
         below, above = self.categories[int(np.floor(position))], self.categories[int(np.ceil(position))]
         return below if below == above else say("between {below} and {above}", below=below, above=above)

@@ -23,7 +23,7 @@ class Additive(Predictor):
         raise NotImplementedError
 
     def risk_from(self, sums: np.ndarray) -> np.ndarray:
-        """Return the risk of each row of `sums`, (rows, sums)."""
+        """Return the risk of each row of `sums`, (rows, sums), up to a constant."""
         raise NotImplementedError
 
     def effects(self, X: np.ndarray, typical: np.ndarray) -> np.ndarray:

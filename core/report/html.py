@@ -26,7 +26,9 @@ def cell(value: object) -> str:
 def _rounded(number: float) -> str:
     if math.isnan(number):
         return ""
-    if 1e5 <= abs(number) < 1e15:
+    if 1e9 <= abs(number) < 1e15:  # So large a number may vary only in its last digits.
+        return f"{number:.15g}"
+    if 1e5 <= abs(number) < 1e9:
         return f"{number:.0f}"
     return f"{number:.5g}" if abs(number) >= 1 else f"{number:.4g}"
 

@@ -11,6 +11,7 @@ from riskmill.core.data.parts import require_length, require_width
 from riskmill.core.data.targets import Target
 from riskmill.core.errors import InputError
 from riskmill.core.methods import Predictor, Scores
+from riskmill.core.numerics.magnitudes import without_rounding
 from riskmill.core.result.messages import say
 
 TIED = 1e-12
@@ -69,8 +70,8 @@ class Grader(Predictor):
         place = say("Column {number}", number=number) if places.name == "column" else say("Row {row}", row=number)
         raise InputError(
             say(
-                "{place}: {value:g} is outside the boundaries of '{name}', "
-                "{safe:g} to {risky:g}. Correct the cell, widen the boundaries, or set clip.",
+                "{place}: {value:.15g} is outside the boundaries of '{name}', "
+                "{safe:.15g} to {risky:.15g}. Correct the cell, widen the boundaries, or set clip.",
                 place=place,
                 value=X[row, column],
                 name=self.indicators[column],
@@ -124,4 +125,4 @@ class Grader(Predictor):
 
     def effects(self, X: np.ndarray, typical: np.ndarray) -> np.ndarray:
         """Return each score's weighted distance, in grades, from the middle of the scale."""
-        return np.nan_to_num(self.positions(X) - len(self.grades) / 2) * self.weights
+        return without_rounding(np.nan_to_num(self.positions(X) - len(self.grades) / 2) * self.weights, 1)

@@ -8,6 +8,7 @@ from io import BytesIO
 import openpyxl
 import pandas as pd
 import pytest
+from jobs import case
 from playwright.sync_api import expect
 from servers import RISKMILL
 
@@ -245,3 +246,27 @@ def test_a_model_file_scores_typed_rows(page, stack, tmp_path):
 def test_the_api_docs_work_offline(page):
     page.get_by_role("link", name="API").click()
     expect(page.get_by_text("Score new rows")).to_be_visible()
+
+
+def test_scoring_takes_a_sheet_and_offers_to_go_on_without_a_column(page, tmp_path):
+    table = pd.read_csv(case("codes_train"), dtype=str)
+    start(page, "pca-ann", table[["site", "depth", "load", "kind", "loss"]], tmp_path)
+    press(page, "Next: run")
+    press(page, "Run")
+    finished(page)
+    page.get_by_label("kind", exact=True).select_option("02")
+    press(page, "Score this row")
+    expect(page.locator("[data-answer] output")).to_contain_text(" it by ")
+    expect(page.locator("[data-answer] output")).not_to_contain_text("not seen")
+
+    with pd.ExcelWriter(tmp_path / "next.xlsx") as book:
+        table.to_excel(book, sheet_name="January", index=False)
+        table[:3].drop(columns="load").to_excel(book, sheet_name="February", index=False)
+    page.get_by_label("Score a new file").set_input_files(tmp_path / "next.xlsx")
+    page.get_by_text("How to read it").click()
+    page.get_by_label("Sheet", exact=True).fill("February")
+    press(page, "Score the file")
+    expect(page.locator("[data-score] output")).to_contain_text("needs the column 'load'")
+    scored = pd.read_csv(downloaded(page, page.get_by_role("button", name="Score without it")).path())
+    assert scored["flags"].tolist() == ["load is missing"] * 3
+    expect(page.locator("[data-score] output")).to_contain_text("Scored without 'load'")
