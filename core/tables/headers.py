@@ -1,5 +1,6 @@
 """Which of a grid's first rows are its header, and the names that they give."""
 
+import re
 from collections import Counter
 from itertools import accumulate, pairwise
 from statistics import median_high
@@ -11,6 +12,12 @@ from riskmill.core.tables.grid import Row
 from riskmill.core.tables.values import is_missing, plain, spelling
 
 MOST_HEADER_ROWS = 3
+_UNIT_LABEL = re.compile(r"units? of measure(ment)?|measure(ment)? units?|uom|(计量|指标|度量)单位")
+_UNIT_IN_WORDS = re.compile(
+    r"((10+|10\^\d+|thousand|million|billion)s? ?)?(of )?"
+    r"(euro|dollar|yuan|people|person|tonne|ton|ha|hectare|met(re|er)|lit(re|er)|per ?cent|usd|eur|km2?|m[23]|t)s?"
+    r"|[十百千万亿]*(平方|立方)?(公里|千米|毫米|米|公顷|亩|千克|公斤|美元|千瓦时|人次|台|辆|起|家)"
+)
 
 
 def find_header(rows: list[Row], places: np.ndarray) -> tuple[list[int], int]:
@@ -164,10 +171,17 @@ def _numbers_as_names(row: Row, numeric: list[int], below: list[Row], under_word
     return telling and rows_are_named and distinct
 
 
+def is_unit(cell: str) -> bool:
+    return any(pattern.fullmatch(plain(cell)) for pattern in (words.UNIT, _UNIT_IN_WORDS))
+
+
+def is_unit_label(cell: str) -> bool:
+    return any(pattern.fullmatch(plain(cell)) for pattern in (words.UNIT_LABEL, _UNIT_LABEL))
+
+
 def _is_units(row: Row) -> bool:
     cells = [plain(cell) for cell in row if cell and not is_missing(cell.strip(":"))]
-    units = sum(bool(words.UNIT.fullmatch(cell)) for cell in cells)
-    return 2 * units >= len(cells) or bool(words.UNIT_LABEL.fullmatch(cells[0]))
+    return 2 * sum(map(is_unit, cells)) >= len(cells) or is_unit_label(cells[0])
 
 
 def units_rows(header: list[Row]) -> list[int]:

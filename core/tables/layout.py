@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from riskmill.core.errors import InputError
 from riskmill.core.result.messages import counted, joined, say
-from riskmill.core.tables import words
+from riskmill.core.tables import summaries, words
 from riskmill.core.tables.grid import Grid, Row
 from riskmill.core.tables.headers import column_names, find_header
 from riskmill.core.tables.notes import Note, Subject
@@ -62,15 +62,23 @@ def find_layout(grid: Grid, header_rows: list[int] | None) -> Layout:
         notes.append(Note(say("Left out above the table: {rows}.", rows=_quoted(grid, above)), Subject.ROWS))
     body = grid.keep(np.arange(len(grid)) >= start)
     layout = Layout([grid.rows(row, row + 1)[0] for row in header], grid.places[header].tolist(), body, notes)
-    return layout if grid.named else _fit_columns(trim_body(layout))
+    return layout if grid.named else tidy_layout(layout)
+
+
+def tidy_layout(layout: Layout) -> Layout:
+    """Leave out the rows and columns under a header that are not part of the table."""
+    if not len(layout.body):
+        raise InputError(_NO_ROWS, "file")
+    return _fit_columns(trim_body(layout))
 
 
 def trim_body(layout: Layout) -> Layout:
     """Leave out the notes and statistics at the foot, and totals and repeated headers anywhere."""
     body = layout.body
-    foot, kept = _foot(body), np.ones(len(body), bool)
+    repeats = _totals_and_headers(body, layout.header)
+    foot, kept = _foot(body, repeats), np.ones(len(body), bool)
     kept[foot] = False
-    inner = np.flatnonzero(kept & _totals_and_headers(body, layout.header))
+    inner = np.flatnonzero(kept & repeats)
     kept[inner] = False
     if not kept.any():
         raise InputError(_NO_ROWS, "file")
@@ -97,38 +105,78 @@ def _quoted(grid: Grid, rows: list[int], most: int = 5) -> str:
     return quoted if len(rows) <= most else say("{names} and {count} more", names=quoted, count=len(rows) - most)
 
 
-def _foot(grid: Grid) -> list[int]:
+def _foot(grid: Grid, subtotals: np.ndarray) -> list[int]:
     """Return the rows at the end that are notes, totals or statistics."""
-    first, foot = max(1, len(grid) - FOOT_ROWS), list[int]()
-    width = sum(column[:HEAD_ROWS].null_count < min(len(grid), HEAD_ROWS) for column in grid.columns)
-    breaks = np.flatnonzero(np.diff(grid.places) > 1) + 1
-    # Text after a blank line is apart from the table, unless the whole table is spaced out.
-    apart = breaks[-1] if 0 < len(breaks) <= 2 else len(grid)
-    for row in range(len(grid) - 1, first - 1, -1):
-        cells = {column: cell for column, cell in enumerate(grid.rows(row, row + 1)[0]) if cell is not None}
-        column, lead = next(iter(cells.items()))
-        above = [cell or "" for cell in grid.cells(column, 0, min(row, HEAD_ROWS))]
-        numeric = 2 * sum(map(is_number, above)) > len(above)
-        lone = len(cells) == 1 < width or 3 * len(cells) <= width
-        wordy = not is_number(lead) and not is_missing(lead) and not words.DATE.fullmatch(plain(lead))
-        summary = words.SUMMARY.fullmatch(plain(lead)) and (numeric or not _among_grades(lead, grid, column, above))
-        marked = words.NOTE.fullmatch(plain(lead)) and not words.NOTE.fullmatch(plain(above[0]))
-        sentence = lone and (numeric or row >= apart or len(lead) > 1.5 * max(map(len, above)) + 5)
-        no_values = not any(map(is_number, cells.values())) or len(cells) < width
-        if not (summary or (wordy and no_values and (marked or sentence))):
+    notes, doubtful = set[int](), list[int]()
+    for row in range(len(grid) - 1, max(1, len(grid) - FOOT_ROWS) - 1, -1):
+        if _is_note(grid, row):
+            notes.add(row)
+        elif not summaries.names_statistic(next(filter(None, grid.rows(row, row + 1)[0]))):
             break
-        foot.insert(0, row)
+        doubtful.insert(0, row)
+
+    # From the top, since a statistic is one of the data alone.
+    foot, under_summary = list[int](), False
+    for row in doubtful:
+        is_data = ~subtotals & (np.arange(len(grid)) < row)
+        is_data[foot] = False
+        if row in notes:
+            foot.append(row)
+        elif summaries.is_summary(grid.rows(row, row + 1)[0], grid.keep(is_data), under_summary):
+            foot.append(row)
+            under_summary = True
+        elif not under_summary:
+            foot.clear()
     return foot
 
 
-def _among_grades(lead: str, grid: Grid, column: int, above: list[str]) -> bool:
-    """Tell 'average' as one grade of several from the row of averages."""
-    return pc.sum(pc.equal(grid.columns[column], lead)).as_py() > 1 or {"good", "poor"} <= set(map(plain, above))
+def _is_note(grid: Grid, row: int) -> bool:
+    cells = {column: cell for column, cell in enumerate(grid.rows(row, row + 1)[0]) if cell is not None}
+    column, lead = next(iter(cells.items()))
+    if is_number(lead) or is_missing(lead) or words.DATE.fullmatch(plain(lead)):
+        return False
+    width = sum(each[:HEAD_ROWS].null_count < min(len(grid), HEAD_ROWS) for each in grid.columns)
+    has_numbers = any(map(is_number, cells.values()))
+    if has_numbers and len(cells) >= width:
+        return False
+    above = [cell or "" for cell in grid.cells(column, 0, min(row, HEAD_ROWS))]
+    numeric = 2 * sum(map(is_number, above)) > len(above)
+    breaks = np.flatnonzero(np.diff(grid.places) > 1) + 1
+    # Text after a blank line is apart from the table, unless the whole table is spaced out.
+    apart = 0 < len(breaks) <= 2 and row >= breaks[-1]
+    lone = len(cells) == 1 < width or 3 * len(cells) <= width
+    marked = words.NOTE.fullmatch(plain(lead)) and not words.NOTE.fullmatch(plain(above[0]))
+    sentence = lone and (numeric or apart or len(lead) > 1.5 * max(map(len, above)) + 5)
+    if not (marked or sentence):
+        return False
+    return numeric or plain(lead).endswith(":") or not _holds_values(grid, row, cells, width)
+
+
+def _holds_values(grid: Grid, row: int, cells: dict[int, str], width: int) -> bool:
+    """Say whether a row is filled like those above it, though its name reads like a note, as "Source B" does."""
+    above = replace(grid, columns=grid.columns[:_HEAD_COLUMNS]).rows(0, min(row, 10))
+    columns = [[cell for cell in column if not is_missing(cell)] for column in zip(*above, strict=True)]
+    numeric = [i for i, column in enumerate(columns) if 2 * sum(map(is_number, column)) > len(column)]
+    if not numeric:
+        return len(cells) >= max(width, 3)
+    numbers = sum(is_number(cells.get(column)) for column in numeric)
+    return 2 * numbers > len(numeric) or (numbers > 0 and row < summaries.FEW_ROWS)
+
+
+def _named_sums(grid: Grid, names: pa.ChunkedArray, totals: np.ndarray) -> np.ndarray:
+    """Mark the rows named "Sum", if the first of them adds up those above it or below it. It may be a place."""
+    named = pc.match_substring_regex(names, r"(?i)^sum\s*[:：]?$").fill_null(False).to_numpy()
+    if not named.any():
+        return named
+    first, positions = int(named.argmax()), np.arange(len(grid))
+    sides = (grid.keep(side & ~named & ~totals) for side in (positions < first, positions > first))
+    return named & any(summaries.holds_statistic(grid.rows(first, first + 1)[0], side) for side in sides)
 
 
 def _totals_and_headers(grid: Grid, header: list[Row]) -> np.ndarray:
     first = next(column for column in grid.columns if column.null_count < len(column))
-    found = pc.match_substring_regex(first, words.TOTAL).fill_null(False).to_numpy()
+    found = pc.match_substring_regex(first, summaries.TOTAL).fill_null(False).to_numpy()
+    found = found | _named_sums(grid, first, found)
     # One name among many is a total. If half the rows say so, it is a category.
     found = found & (2 * found.sum() < len(grid))
     for row in header:
