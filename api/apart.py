@@ -28,7 +28,6 @@ LARGE_BYTES = 2**20
 MOST_IDLE_BYTES = 500 * 2**20
 """A process that has grown beyond this is ended after its work, to give the memory back."""
 _large_reads = threading.Semaphore(2)
-_COMPRESSED = (b"PK", b"MATLAB", b"\xd0\xcf")
 _idle: LifoQueue[child.Child] = LifoQueue()
 
 
@@ -76,7 +75,7 @@ def explain(model: Model, rows: list[dict[str, Any]], reply: Callable[[list[Pred
 
 
 def _is_small(content: bytes) -> bool:
-    return len(content) <= SMALL_BYTES and not content.startswith(_COMPRESSED)
+    return len(content) <= SMALL_BYTES and not tables.formats.may_expand(content)
 
 
 def _preview(content: bytes, reading: Reading) -> Preview:

@@ -12,7 +12,7 @@ import numpy as np
 
 from riskmill.core.errors import InputError
 from riskmill.core.result.messages import say
-from riskmill.core.tables import counting, delimited, formats, limits, records
+from riskmill.core.tables import arff, counting, decoding, delimited, formats, limits, records
 from riskmill.core.tables.layout import FOOT_ROWS, HEAD_ROWS, find_layout
 from riskmill.core.tables.table import Reading
 
@@ -27,7 +27,7 @@ _MAY_BE_HALF_A_CHARACTER = bytes(range(0x30, 0x100))
 def admit(stream: IO[bytes], reading: Reading | None = None) -> None:
     """Refuse a file that is too large to be read, and rewind the seekable `stream`.
 
-    Of `reading`, the encoding, the delimiter and the header's rows matter. Workbooks and .mat files are
+    Of `reading`, the encoding, the delimiter and the header's rows matter. Workbooks and other binary files are
     held to the limit on bytes here, and to the others as they are opened.
 
     Raises
@@ -51,7 +51,9 @@ def _admit_text(stream: IO[bytes], size: int, reading: Reading) -> None:
     encoding = reading.encoding or _guess_encoding(stream)
     head = next(_chunks(stream, encoding), b"")
     formats.refuse_documents(head)
-    if records.is_json(head):
+    if arff.is_arff(head):
+        arff.check_size(_chunks(stream, encoding))
+    elif records.is_json(head):
         # The parser is quick on a short file, and names the place of any damage.
         if size > CHUNK:
             _admit_json(_chunks(stream, encoding, raw=encoding == "utf_8"), head)
@@ -78,7 +80,7 @@ def _guess_encoding(stream: IO[bytes]) -> str:
     stream.seek(first - len(block), io.SEEK_CUR)
     sample = stream.read(_ENCODING_SAMPLE).rstrip(_MAY_BE_HALF_A_CHARACTER)
     try:
-        return formats.decode(sample, None)[1]
+        return decoding.decode(sample, None)[1]
     except InputError:
         return "utf_8"  # The reader judges by the whole file.
 

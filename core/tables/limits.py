@@ -1,5 +1,7 @@
 """How large a table may be."""
 
+from zipfile import ZipFile
+
 from riskmill.core.errors import InputError
 from riskmill.core.result.messages import say
 
@@ -8,7 +10,7 @@ MOST_UNPACKED_BYTES = 512 * 2**20
 MOST_ROWS = 5_000_000
 MOST_COLUMNS = 20_000
 MOST_CELLS = 130_000_000
-# Workbooks, .mat files and JSON pass through a Python object for each cell.
+# All formats but delimited text pass through a Python object for each cell.
 MOST_OBJECT_CELLS = 20_000_000
 # Squares and products of such numbers, and their sums over any table, are still finite.
 LARGEST_NUMBER = 1e50
@@ -33,6 +35,10 @@ def check_shape(rows: int, columns: int, most_cells: int | None = None) -> None:
     check(say("rows"), rows, MOST_ROWS)
     check(say("columns"), columns, MOST_COLUMNS)
     check(say("cells"), rows * columns, most_cells or MOST_CELLS)
+
+
+def check_archive(archive: ZipFile) -> None:
+    check(say("bytes when unpacked"), sum(part.file_size for part in archive.infolist()), MOST_UNPACKED_BYTES)
 
 
 def check_lines(lines: int, columns: int) -> None:

@@ -3,10 +3,12 @@
 import io
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain, islice
 from xml.etree import ElementTree
+from xml.parsers.expat import ExpatError
 
 import numpy as np
 import pyarrow as pa
@@ -14,14 +16,15 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from riskmill.core.errors import InputError, unknown
 from riskmill.core.result.messages import listing, say
-from riskmill.core.tables import xlsx
+from riskmill.core.tables import ods, xlsx
 from riskmill.core.tables.grid import Grid, Source, text_column
-from riskmill.core.tables.sheet import FilledCells
+from riskmill.core.tables.hidden import Hidden
+from riskmill.core.tables.sheet import FilledCells, Merge
 
 _ZIP = b"PK\x03\x04"
 SIGNATURES = (_ZIP, b"\xd0\xcf\x11\xe0")
 _BATCH_CELLS = 2**16
-_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ElementTree.ParseError, EOFError, RuntimeError)
+_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ElementTree.ParseError, ExpatError, EOFError, RuntimeError)
 
 
 class _TimeOutOfRange(InputError):
@@ -36,12 +39,16 @@ def open_workbook(content: bytes, wanted: str | None) -> Source:
     """Read the `wanted` sheet, or else the first visible one that holds a table."""
     with _damage_refused():
         if not content.startswith(_ZIP):
-            return _choose_sheet(content, wanted, {})
+            return _choose_sheet(content, wanted, {}, lambda _: Hidden())
+        if ods.is_ods(content):
+            survey = ods.survey(content)
+            return _choose_sheet(content, wanted, {}, lambda name: survey.hidden[name], survey.merges)
+        hidden = partial(xlsx.find_hidden, content)
         content, origins = xlsx.stack_sparse_sheets(content)
         try:
-            return _choose_sheet(content, wanted, origins)
+            return _choose_sheet(content, wanted, origins, hidden)
         except _TimeOutOfRange:
-            return _choose_sheet(xlsx.unformat_huge_numbers(content), wanted, origins)
+            return _choose_sheet(xlsx.unformat_huge_numbers(content), wanted, origins, hidden)
 
 
 @contextmanager
@@ -66,18 +73,26 @@ def _is_panic(error: BaseException) -> bool:
     return type(error).__name__ == "PanicException"
 
 
-def _choose_sheet(content: bytes, wanted: str | None, origins: dict[str, np.ndarray]) -> Source:
+def _choose_sheet(
+    content: bytes,
+    wanted: str | None,
+    origins: dict[str, np.ndarray],
+    hidden: Callable[[str], Hidden],
+    merges: Mapping[str, list[Merge]] | None = None,
+) -> Source:
+    """`merges` are given for the format in which calamine does not find them."""
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     if wanted is not None and wanted not in book.sheet_names:
         raise unknown(say("sheet"), wanted, book.sheet_names, "sheet")
     visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
     used, read, found = [], {}, None
     for name in [wanted] if wanted else visible:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=merges is None)
         if sheet.height:
             used.append(name)
         if sheet.height and found is None:
-            grid, _ = read[name] = _read_sheet(sheet, origins.get(name))
+            merged = sheet.merged_cell_ranges if merges is None else merges[name]
+            grid, _ = read[name] = _read_sheet(sheet, origins.get(name), merged, hidden(name))
             found = name if _has_table(grid) else None
     if not used:
         raise InputError(say("The workbook's sheet is empty."), "file")
@@ -94,14 +109,17 @@ def _has_table(grid: Grid) -> bool:
     return (filled >= 2).sum() >= 5 or (filled >= 3).sum() >= 2
 
 
-def _read_sheet(sheet: CalamineSheet, origins: np.ndarray | None) -> tuple[Grid, list[str]]:
-    """Return a sheet's grid, and a note on any strays. `origins` are where the cells of a stacked sheet belong."""
+def _read_sheet(
+    sheet: CalamineSheet, origins: np.ndarray | None, merges: list[Merge], hidden: Hidden
+) -> tuple[Grid, list[str]]:
+    """Return a sheet's grid, and notes. `origins` are where the cells of a stacked sheet belong."""
     cells = _filled_cells(sheet, origins)
     strays = cells.strays()
     notes: list[str] = []
     if strays.any():
         notes.append(say("Left out as far from the table: {cells}.", cells=cells.keep(strays).quote()))
-    return cells.keep(~strays).grid(sheet.merged_cell_ranges), notes
+    kept = cells.keep(~strays)
+    return kept.grid(merges), notes + hidden.notes(kept)
 
 
 def _filled_cells(sheet: CalamineSheet, origins: np.ndarray | None) -> FilledCells:

@@ -1,4 +1,4 @@
-"""Rewriting the sheets of an .xlsx file that calamine cannot read as they stand."""
+"""The sheets of an .xlsx file as XML: rewriting those that calamine cannot read, and finding what it does not tell."""
 
 import io
 import posixpath
@@ -13,12 +13,16 @@ import numpy as np
 
 from riskmill.core.result.messages import say
 from riskmill.core.tables import limits
+from riskmill.core.tables.hidden import Hidden
 from riskmill.core.tables.sheet import is_sparse
 
 _FILLED_COLUMN = re.compile(rb""" r=["']([A-Z]{1,3})\d+["'][^>/]*>""")
 _ROW_NUMBER = re.compile(rb""" r=["'](\d{1,9})["']""")
 _REFERENCE = re.compile(rb"""\sr=["'](?P<letters>[A-Z]{0,3})(?P<row>\d{1,9})["']""")
 _ROW_OR_CELL = re.compile(rb"<(?P<prefix>\w+:|)(?P<name>row|c)(?P<attributes>[\s/][^>]*|)>")
+_ROW_OR_COLUMN = re.compile(rb"<(?:\w+:)?(?P<name>row|col)(?P<attributes>[\s/][^>]*|)>")
+_HIDDEN = re.compile(rb"""hidden=["'](?:1|true)["']""")
+_BOUND = re.compile(rb"""\s(?:min|max)=["'](\d{1,9})["']""")
 _STYLED_NUMBER = re.compile(
     rb"""\ss=["']\d+["'](?P<rest>[^>]*(?<!/)>\s*
     (?:<(?:\w+:)?f\b[^>]*>(?:[^<]*</(?:\w+:)?f>)?\s*)?
@@ -40,8 +44,7 @@ def stack_sparse_sheets(content: bytes) -> tuple[bytes, dict[str, np.ndarray]]:
     """
     rewritten, origins = {}, {}
     with ZipFile(io.BytesIO(content)) as archive:
-        unpacked = sum(part.file_size for part in archive.infolist())
-        limits.check(say("bytes when unpacked"), unpacked, limits.MOST_UNPACKED_BYTES)
+        limits.check_archive(archive)
         for name, part in _sheet_parts(archive).items():
             xml = archive.read(part)
             rows, columns, filled = _extent(xml)
@@ -60,6 +63,26 @@ def unformat_huge_numbers(content: bytes) -> bytes:
     with ZipFile(io.BytesIO(content)) as archive:
         parts = _sheet_parts(archive).values()
         return _repack(archive, {part: _STYLED_NUMBER.sub(unformat, archive.read(part)) for part in parts})
+
+
+def find_hidden(content: bytes, name: str) -> Hidden:
+    """Return the rows and columns of a sheet that are hidden, by hand or by a filter."""
+    with ZipFile(io.BytesIO(content)) as archive:
+        part = _sheet_parts(archive).get(name)
+        xml = archive.read(part) if part else b""
+    hidden, row = Hidden(), -1
+    if not _HIDDEN.search(xml):
+        return hidden
+    for tag in _ROW_OR_COLUMN.finditer(xml):
+        attributes = tag["attributes"]
+        if tag["name"] == b"row":
+            reference = _REFERENCE.search(attributes)
+            row = int(reference["row"]) - 1 if reference else row + 1
+            if _HIDDEN.search(attributes):
+                hidden.rows.append(range(row, row + 1))
+        elif _HIDDEN.search(attributes) and (bounds := list(map(int, _BOUND.findall(attributes)))):
+            hidden.columns.append(range(min(bounds) - 1, max(bounds)))
+    return hidden
 
 
 def _sheet_parts(archive: ZipFile) -> dict[str, str]:
