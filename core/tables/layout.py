@@ -11,7 +11,6 @@ from riskmill.core.result.messages import counted, joined, say
 from riskmill.core.tables import summaries, words
 from riskmill.core.tables.grid import Grid, Row
 from riskmill.core.tables.headers import column_names, find_header
-from riskmill.core.tables.notes import Note, Subject
 from riskmill.core.tables.values import is_missing, is_number, plain
 
 HEAD_ROWS, FOOT_ROWS = 80, 30
@@ -27,7 +26,7 @@ class Layout:
     header: list[Row]
     header_places: list[int]
     body: Grid
-    notes: list[Note]
+    notes: list[str]
 
     def names(self) -> list[str | None]:
         return column_names(self.header, len(self.body.columns))
@@ -59,7 +58,7 @@ def find_layout(grid: Grid, header_rows: list[int] | None) -> Layout:
         raise InputError(_NO_ROWS, "file")
     notes = []
     if above := [row for row in range(start) if row not in header]:
-        notes.append(Note(say("Left out above the table: {rows}.", rows=_quoted(grid, above)), Subject.ROWS))
+        notes.append(say("Left out above the table: {rows}.", rows=_quoted(grid, above)))
     body = grid.keep(np.arange(len(grid)) >= start)
     layout = Layout([grid.rows(row, row + 1)[0] for row in header], grid.places[header].tolist(), body, notes)
     return layout if grid.named else tidy_layout(layout)
@@ -85,9 +84,9 @@ def trim_body(layout: Layout) -> Layout:
     notes = list(layout.notes)
     if len(inner):
         rows = _quoted(body, inner.tolist())
-        notes.append(Note(say("Left out as totals or repeated headers: {rows}.", rows=rows), Subject.ROWS))
+        notes.append(say("Left out as totals or repeated headers: {rows}.", rows=rows))
     if foot:
-        notes.append(Note(say("Left out below the table: {rows}.", rows=_quoted(body, foot)), Subject.ROWS))
+        notes.append(say("Left out below the table: {rows}.", rows=_quoted(body, foot)))
     return replace(layout, body=body.keep(kept), notes=notes)
 
 
@@ -218,16 +217,14 @@ def _fit_columns(layout: Layout) -> Layout:
             len(short),
             row=short[0],
         )
-        notes.append(Note(early, Subject.ROWS))
+        notes.append(early)
 
     names = column_names(header, len(body.columns))
     share = [1 - column.null_count / len(body) for column in body.columns]
     kept = [i for i, name in enumerate(names) if name or share[i] > (0.25 if header else 0)]
     dropped = sorted(set(range(len(names))) - set(kept))
     if stray := [body.columns[i].drop_null()[0].as_py() for i in dropped if share[i]]:
-        notes.append(
-            Note(say("Left out cells beside the table, under no header, such as '{cell}'.", cell=stray[0][:40]))
-        )
+        notes.append(say("Left out cells beside the table, under no header, such as '{cell}'.", cell=stray[0][:40]))
     header = [[row[i] for i in kept] for row in header]
     return Layout(header, layout.header_places, replace(body, columns=[body.columns[i] for i in kept]), notes)
 

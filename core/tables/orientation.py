@@ -12,7 +12,6 @@ from riskmill.core.tables.descriptors import find_descriptors
 from riskmill.core.tables.grid import Row
 from riskmill.core.tables.headers import is_unit_label, spread_groups, units_rows
 from riskmill.core.tables.layout import Layout, tidy_layout
-from riskmill.core.tables.notes import Note
 from riskmill.core.tables.values import is_missing, is_number, plain, spelling
 
 
@@ -81,10 +80,10 @@ def transpose(layout: Layout) -> tuple[Layout, int]:
     is_case = (turned.filled() > 0) & ~np.isin(np.arange(len(turned)), described.all())
     new_header = names + [_marked_as_units(row, len(header)) for row in units]
 
-    notes = [*layout.notes, Note(say("The indicators are in rows, so the table was transposed."))]
+    notes = [*layout.notes, say("The indicators are in rows, so the table was transposed.")]
     if described.others:
         titles = [next(filter(None, turned.rows(row, row + 1)[0])) for row in described.others]
-        notes.append(Note(say("Left out as descriptions of the indicators: {names}.", names=listing(titles))))
+        notes.append(say("Left out as descriptions of the indicators: {names}.", names=listing(titles)))
     return tidy_layout(Layout(new_header, layout.header_places, turned.keep(is_case), notes)), len(header)
 
 

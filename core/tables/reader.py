@@ -21,7 +21,6 @@ from riskmill.core.tables.formats import open_source
 from riskmill.core.tables.grid import Declared, Grid, Source
 from riskmill.core.tables.headers import units_rows
 from riskmill.core.tables.layout import Layout, find_layout
-from riskmill.core.tables.notes import Note
 from riskmill.core.tables.parallel import each
 from riskmill.core.tables.table import Column, Reading, Role, Table
 from riskmill.core.tables.values import Codes, Decimal
@@ -30,7 +29,7 @@ _FIRST_COLUMNS = 10
 
 
 def read_table(path: str | Path, **corrections: Any) -> pd.DataFrame:
-    """Read a table as an analyst saved it: CSV, text, .xlsx, .xls, .mat or JSON.
+    """Read a table as an analyst saved it: CSV, text, a workbook, SPSS, Stata, ARFF, .mat or JSON.
 
     Numbers are floats, grades ordered categories, and gaps NaN. The frame's `attrs` hold each column's
     role under "roles", and what was left out under "notes".
@@ -109,7 +108,7 @@ def _read(content: bytes, reading: Reading, sha256: str, wanted: Collection[str]
         return table
     sums = say("Left out row {row}: it holds the sums of the rows above.", row=table.frame.index[-1])
     above = layout.body.keep(layout.body.places < layout.body.places[-1])
-    return _typed(source, replace(layout, body=above, notes=[*layout.notes, Note(sums)]), 0, table.reading, sha256)
+    return _typed(source, replace(layout, body=above, notes=[*layout.notes, sums]), 0, table.reading, sha256)
 
 
 def _typed(source: Source, layout: Layout, labels: int, reading: Reading, sha256: str) -> Table:
@@ -134,7 +133,7 @@ def _typed(source: Source, layout: Layout, labels: int, reading: Reading, sha256
         if own.column.role == "label" and own.column.problem and own.column.kind == "number":
             own.column.kind, own.column.problem = "text", None
 
-    notes = [*source.notes, *(note.words for note in layout.notes), *_notes_on_header(layout)]
+    notes = [*source.notes, *layout.notes, *_notes_on_header(layout)]
     if unmatched := set(reading.missing).difference(*(each.matched for each in texts.values())):
         notes.append(say("No cell holds {codes}, which was given as missing.", codes=listing(sorted(unmatched))))
     return Table(

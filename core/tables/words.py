@@ -29,12 +29,6 @@ UNIT = re.compile(
     r"[\[(].*[\])]|[%‰°$¥€£].*|.*\w/\w.*|[mkcμµng]?(m[23]?|g|l|s|pa|w|v|a|n|j|hz|t)|mpa|kwh|db|ppm|bar|psi|mmhg|bpm|"
     r"min|h|d|k|(year|month|day|hour)s?|usd|eur|cny|rmb|[万亿千]?(元|人|吨|米|个|次|件|户)|[年月天岁分秒]|小时|无量纲"
 )
-TOTAL = r"(?i)^((grand |sub ?)?totals?|sum|[合总小共]\s*计|总\s*和)\s*[:：]?$"
-SUMMARY = re.compile(
-    r"((grand |sub ?)?totals?|sum|mean|average|avg|median|min(imum)?|max(imum)?|std|sd|count)"
-    r"( ?[:(=].*| of .*| value|\.? dev.*)?"
-    r"|([合总小共] ?计|总和|平均|均值|中位数|最[大小]值|标准差|方差).{0,6}"
-)
 NOTE = re.compile(r"[*#※].*|(notes?|sources?)\b.*|(注|备注|说明|制表|(数据|资料)?来源).*|.*[^\d]:.*")
 YEAR = re.compile(r"(19|20)\d\d")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
