@@ -56,7 +56,7 @@ def find_layout(grid: Grid, header_rows: list[int] | None) -> Layout:
 
     if start >= len(grid):
         raise InputError(_NO_ROWS, "file")
-    notes = []
+    notes: list[str] = []
     if above := [row for row in range(start) if row not in header]:
         notes.append(say("Left out above the table: {rows}.", rows=_quoted(grid, above)))
     body = grid.keep(np.arange(len(grid)) >= start)

@@ -173,7 +173,7 @@ def test_arff(encoding, end):
     content = ARFF.replace("\n", end).encode(encoding)
     assert source(content)[0] == {
         "site name": ["a, 5% b", None, "c", "d", "e"],
-        "深度": ["1.5", None, "0", "4", "1.2340"],
+        "深度": ["1.5", None, "0", "4", "1.234e0"],
         "it's": ["高", "very low", "very low", "高", "高"],
         "day": ["2020-01-02", None, "2021-03-04", "2020-01-02", "2020-01-02"],
     }
