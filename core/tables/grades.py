@@ -8,10 +8,12 @@ from riskmill.core.tables.scales import LETTERS, NUMERALS, RATINGS, WORDS
 from riskmill.core.tables.values import number_in, plain
 
 _AFFIXES = re.compile(r"\b(?:risk|level|grade|class|stage)\b|^第|风险|危害|污染|预警|岩爆|等级|[级类度色警档]")
+_SUBJECTS = re.compile(r"(危险性?|危|隐患|事故|易发性?|客户)区?$|区$")
+_UNIT_SIGNS = tuple("%‰°#$¥€£")
 _NUMERAL = re.compile(
     r"""(?<![a-z\d.])第?
     (?: (?P<figure>-?\d{1,2}|劣?[ivx]{1,4})(?![a-z\d]|\.\d)
-      | (?P<chinese>[零一二三四五六七八九十甲乙丙丁戊])(?=[级类等档度]|\W|$) )
+      | (?P<chinese>劣?[零一二三四五六七八九十甲乙丙丁戊])(?=[级类等档度]|\W|$) )
     \ ?(?P<counter>[级类等档度])?""",
     re.VERBOSE,
 )
@@ -20,6 +22,7 @@ _HARM = re.compile(
     r".*(违约|逾期|故障|事故|失效|破产|欺诈|泄漏|滑坡|突水|突出|岩爆|发生|超标|风险|破坏|污染)"
     r"|(default|fail|fault|fraud|hazard|leak|accident|bankrupt|defect|damage|delinquen|risk|landslide)\w*"
 )
+_UNHARMED = ("正常", "履约", "达标", "normal", "ok", "paid", "fully paid")
 _DENIAL = re.compile(r"(?:没有|[未非无不]|no[nt]?[-_ ]?)(.+)")
 
 
@@ -73,7 +76,8 @@ def _by_numerals(numbered: Mapping[str, _Numbered]) -> Order:
         return Order(rising)
     if len(set(said)) > 1 and said == sorted(said, reverse=True):
         return Order(rising[::-1])
-    return Order(rising, ambiguous=any(each.may_lead for each in numbered.values()))
+    # Words that are not understood may well say that the first is the worst.
+    return Order(rising, ambiguous=any(each.may_lead or each.words for each in numbered.values()))
 
 
 def _stem(word: str) -> str:
@@ -82,7 +86,13 @@ def _stem(word: str) -> str:
 
 def _word_ranks(names: Collection[str]) -> dict[str, float]:
     stems = {name: _stem(name) for name in names}
-    by_scale = [{name: float(scale[stem]) for name, stem in stems.items() if stem in scale} for scale in WORDS]
+    # 危险 is a step of one scale, and on another only what 高 and 低 speak of.
+    degrees = {name: _SUBJECTS.sub("", stem) for name, stem in stems.items()}
+    by_scale = [
+        {name: float(scale[word]) for name, word in form.items() if word in scale}
+        for form in (stems, degrees)
+        for scale in WORDS
+    ]
     return max(by_scale, key=len)
 
 
@@ -91,7 +101,7 @@ def _denial_ranks(names: Collection[str]) -> dict[str, float]:
     ranks: dict[str, float] = {}
     for name in names:
         denial = _DENIAL.fullmatch(plain(name))
-        if plain(name) in ("正常", "normal", "ok", "paid", "fully paid") or (denial and _HARM.fullmatch(denial[1])):
+        if plain(name) in _UNHARMED or (denial and _HARM.fullmatch(denial[1])):
             ranks[name] = 0
         elif _HARM.fullmatch(plain(name)) or plain(name) == "charged off":
             ranks[name] = 1
@@ -108,7 +118,7 @@ def _rating_ranks(names: Collection[str]) -> dict[str, float]:
 
 
 def _numbered(names: Collection[str]) -> dict[str, _Numbered]:
-    return {name: grade for name in names if (grade := _read_numbered(plain(name)))}
+    return {name: grade for name in names if (grade := _read_numbered(plain(name).replace("−", "-")))}
 
 
 def _read_numbered(name: str) -> _Numbered | None:
@@ -118,8 +128,9 @@ def _read_numbered(name: str) -> _Numbered | None:
     numeral, before, after = match["figure"] or match["chinese"], name[: match.start()], name[match.end() :]
     number = int(numeral) if numeral.lstrip("-").isdecimal() else NUMERALS.get(numeral)
     words = _stem(f"{before} {after}")
-    # "1. sand" is numbered, but "line 1" and "2号井" are names.
-    leads = not _stem(before) and not re.search(r"\d", after) and bool(match["counter"] or not after[:1].isalpha())
+    # "1. sand" is numbered, but "line 1", "2号井" and "3#" are names, and "5%" is a quantity.
+    runs_on = not match["counter"] and (after[:1].isalpha() or after.startswith(_UNIT_SIGNS))
+    leads = not _stem(before) and not re.search(r"\d", after) and not runs_on
     if number is None or not (leads or _word_ranks([words])):
         return None
     is_bare_chinese = bool(match["chinese"]) and (not match["counter"] or numeral in "甲乙丙丁戊")

@@ -34,6 +34,18 @@ SAFEST_FIRST = [
     "good,bad",
     "-2,-1,0,1,2",
     "-1级,0级,1级",
+    "−2级,−1级,0级,1级",
+    "3(一般隐患),2(较大隐患),1(重大隐患)",
+    "Ⅳ(低危险),Ⅲ(中危险),Ⅱ(高危险),Ⅰ(极高危险)",
+    "5-稍有危险,4-一般危险,3-显著危险,2-高度危险,1-极其危险",
+    "3-低危,2-中危,1-高危",
+    "B(一般隐患),A(重大隐患)",
+    "一般事故,较大事故,重大事故,特别重大事故",
+    "低风险区,中风险区,高风险区",
+    "安全,较危险,危险,很危险",
+    "一类,二类,四类,劣四类",
+    "无预警,橙色预警,红色预警",
+    "履约,违约",
 ]
 
 
@@ -49,7 +61,16 @@ def test_bare_levels_could_run_either_way(scale):
     assert natural_order(scale.split(",")[::-1]) == Order(scale.split(","), ambiguous=True)
 
 
-@pytest.mark.parametrize("names", ["A,B,C", "line 1,line 2", "1号井,2号井", "一车间,二车间", "3PL,4PL", "0-5,5-10"])
+@pytest.mark.parametrize(
+    "scale", ["1-停产,2-限产,3-观察", "Level 1 - Catastrophic,Level 2 - Marginal", "A(撤离),B(留守)"]
+)
+def test_numerals_do_not_outrank_words_that_are_unknown(scale):
+    assert natural_order(scale.split(","), graded=True).ambiguous
+
+
+@pytest.mark.parametrize(
+    "names", ["A,B,C", "line 1,line 2", "1号井,2号井", "1#,2#", "一车间,二车间", "3PL,4PL", "0-5,5-10"]
+)
 def test_names_have_no_order(names):
     assert natural_order(names.split(",")) is None
 

@@ -30,6 +30,8 @@ def table_with(name, cells, **corrections):
         ("1 #DIV/0! #VALUE! #REF! #NAME? Err:502 2", [1, NAN, NAN, NAN, NAN, NAN, 2]),
         ("12 05 130 7 41", [12, 5, 130, 7, 41]),
         ("5L 2L 10L 5L", [5, 2, 10, 5]),
+        ("5% 10% 30% 5% 10%", [0.05, 0.1, 0.3, 0.05, 0.1]),
+        ("15° 30° 45° 15° 30°", [15, 30, 45, 15, 30]),
     ],
 )
 def test_numbers(cells, values):
