@@ -75,6 +75,8 @@ class Notation(BaseModel, frozen=True, allow_inf_nan=False):
     def _unit_of(self, cells: ColumnText, column: pd.Series) -> str:
         """Return the unit that the cells may carry: the known one, or else their own."""
         own = cells.usual_unit
+        if own == "l" and self.unit == "":  # 0.01L is a detection limit, even with no bare number beside it.
+            return ""
         if own in _SHARES and self.unit == "" and self._largest > _LARGEST_SHARE:
             cell = next(cell for cell, spelled in cells.spellings.items() if spelled.unit == own)
             raise _fault(
@@ -91,8 +93,9 @@ class Notation(BaseModel, frozen=True, allow_inf_nan=False):
 
     def _values(self, cells: ColumnText, unit: str, table_marks: Set[Decimal]) -> np.ndarray:
         """Return each cell's value, and infinity for a bad one."""
-        own = cells.decimal_marks()
-        proved = own or table_marks
+        proved = cells.decimal_marks() or table_marks
+        if self.decimal and len(proved) > 1:  # A file that shows both marks proves neither.
+            proved = frozenset()
         decimal = decimal_mark(cells, proved) if proved or not self.decimal else self.decimal
         numbers = cells.by_cell({cell: _value(cell, unit, decimal) for cell in cells.counts})
         if decimal == "," and (proved or self._largest >= 1000):

@@ -163,6 +163,17 @@ def test_a_model_remembers_the_decimal_mark_and_a_file_may_prove_another():
     assert values(read(b'small,large\n0.5,"2,002"\n')) == [[0.5, 2002]]
 
 
+def test_a_cell_is_read_the_same_whatever_stands_beside_it():
+    rows = "".join(f'{"0.02L" if n % 3 else n / 8},"{n},250",{n % 5}\n' for n in range(1, 12))
+    model = run("pca-ann", f"ammonia,loan,y\n{rows}", target="y").model
+    roads = [
+        read_row({"ammonia": "0.02L", "loan": "1,250"}),
+        pd.DataFrame({"ammonia": ["0.02L"], "loan": ["1,250"]}),
+        read(b'ammonia,loan,floors,rate\n0.02L,"1,250","1,2",0.5\n'),
+    ]
+    assert [model.read(rows).frame.to_numpy().tolist() for rows in roads] == [[[0.01, 1250]]] * 3
+
+
 def test_an_absent_column_is_refused_with_an_offer():
     model, _ = trained("pca-ann")
     table = read(as_csv(CELLS.drop(columns="mass")))
