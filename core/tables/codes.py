@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from riskmill.core.tables.column_text import SAMPLE, ColumnText
+from riskmill.core.tables.notation import is_detection_limit
 
 _PADDED = r"^0\d+$"
 _TOO_LONG_FOR_A_FLOAT = r"^\d{15,40}[1-9]0{0,3}$"
@@ -46,6 +47,8 @@ def _padded_count(cells: ColumnText) -> int:
 
 def _mixes_in_codes(cells: ColumnText) -> bool:
     """Recognise 007, 010 and K2, or 1, 2 and K2. Among plain numbers, a lone code is more likely a slip."""
+    if all(is_detection_limit(cell, "") for cell in cells.counts):
+        return False
     words = [cell for cell in cells.counts if cell not in cells.spellings or _CODE.fullmatch(cell)]
     if words and _padded_count(cells) > 1:
         return True

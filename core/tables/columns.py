@@ -101,7 +101,8 @@ class Typer:
             column.kind = "text"
             return written
         counts = Counter({cell: n for cell, n in written.value_counts().sort_index().items() if not cells.is_gap(cell)})
-        if "NA" in cells.others and "NA" not in cells.missing and _names_regions(column.name, counts):
+        may_be_value = "NA" in cells.others and "NA" not in cells.missing
+        if may_be_value and ("NA" in order if order else _names_regions(column.name, counts)):
             counts["NA"] = pc.sum(pc.equal(cells.text, "NA")).as_py()
         found = _distinct_categories(counts)
         if order is not None:
@@ -133,7 +134,7 @@ def _mostly_numbers(cells: ColumnText) -> bool:
         return True
     unit = cells.usual_unit
     alike = [cell for cell, spelled in cells.spellings.items() if spelled.unit in (unit, "", "%")]
-    if not cells.bare_count and unit and len(cells.counts) <= _FEW and _are_names(cells, alike):
+    if not cells.bare_count and unit and _are_names(cells, alike):
         return False
     numbers = cells.bare_count + sum(cells.counts[cell] for cell in alike)
     others = cells.counts.keys() - set(alike)
@@ -146,6 +147,10 @@ def _mostly_numbers(cells: ColumnText) -> bool:
 
 def _are_names(cells: ColumnText, alike: list[str]) -> bool:
     """Tell names that start with a digit, such as 1级, 3PL or 4WD, from numbers with a unit."""
+    if words.NAMING_UNIT.fullmatch(cells.usual_unit):
+        return True
+    if len(cells.counts) > _FEW:
+        return False
     are_grades = len(grades.known(cells.counts)) == len(cells.counts)
     beside_words = len(alike) < len(cells.counts)
     return are_grades or (len(alike) <= 2 and (beside_words or not words.UNIT.fullmatch(cells.usual_unit)))

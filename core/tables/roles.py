@@ -12,6 +12,7 @@ from riskmill.core.tables.values import plain, too_large
 
 # Dates as whole numbers: years, a spreadsheet's day counts, 202101, 20210131 and Unix time.
 _DATES = [(1900, 2100), (25_000, 55_000), (190_001, 210_012), (19e6, 21e6), (9e8, 3e9)]
+_LONG_NUMBER = re.compile(r"\d{15,}[Xx]?")
 _OXIDES = {"no2", "nox", "so2"}
 
 
@@ -19,6 +20,8 @@ def is_label(column: Column, values: pd.Series, first: bool, names: Collection[s
     """Say whether a column holds names, serial numbers, dates or an earlier prediction. `names` are all columns'."""
     name = plain(re.sub(r"(?<=[a-z])(?=I[Dd]$|No$|Code$)", " ", column.name))
     if column.kind in ("text", "date") or words.PREDICTION.fullmatch(name):
+        return True
+    if column.categories and all(map(_LONG_NUMBER.fullmatch, column.categories)):
         return True
     if words.IDENTIFIER.fullmatch(name):
         return values.dtype != float or not _is_measured(name, values.dropna(), names)
@@ -37,7 +40,8 @@ def is_label(column: Column, values: pd.Series, first: bool, names: Collection[s
         return False
     if period and any(low <= numbers[sound].min() and numbers[sound].max() <= high for low, high in _DATES):
         return True
-    if names_objects or (code and _have_one_length(numbers[sound])):
+    is_yes_or_no = np.isin(numbers, (0, 1)).all()
+    if (names_objects and not is_yes_or_no) or (code and _have_one_length(numbers[sound])):
         return True
     if numbering:
         are_distinct = len(np.unique(numbers)) == len(values) > 2
@@ -49,7 +53,7 @@ def is_label(column: Column, values: pd.Series, first: bool, names: Collection[s
 def _is_measured(name: str, values: pd.Series, names: Collection[str]) -> bool:
     """Tell nitric oxide from a serial number under NO, and an inner diameter from one under ID."""
     counts_up = values.is_monotonic_increasing and values.is_unique
-    if counts_up:
+    if counts_up or not (name == "no" or name.endswith("id")):
         return False
     has_fractions = (values != values.round()).any()
     is_oxide = name == "no" and any(re.sub(r"\W.*", "", plain(other)) in _OXIDES for other in names)

@@ -9,14 +9,17 @@ IDENTIFIER = re.compile(
 # Names of columns that identify a row if its whole numbers are distinct or of one length; a count must rise.
 CODE = re.compile(
     r"(.*[ _])?(no|code|account|card|postcode|zip|zipcode|phone|mobile)([ _]number)?"
-    r"|.*(代码|编码|账号|帐号|卡号|邮编|电话|手机号?)"
+    r"|.*(代码|编码|账号|帐号|卡号|证件号码?|邮编|电话|联系方式|手机号?)"
 )
 NUMBERING = re.compile(r"(.*[ _])?(num|number|index|row|obs|sample|case)|.*(id|号|样本|案例)")
 # Names of columns whose whole numbers name things, even where they repeat.
 OBJECT = re.compile(
-    r"(station|site|well|plot|subject|patient|firm|company|borehole)([ _](no|num|number|code))?"
+    r"(station|site|well|plot|subject|patient|firm|company|borehole|customer|client|borrower)([ _](no|num|number|code))?"
+    r"|(loan|contract|policy|order)[ _](no|number)|.*(客户|用户|会员|合同|借据|贷款|设备|样品|档案|批次?)号"
     r"|.*([站井孔桩]号|测点号?|站点|(站|企业|公司|股票|证券|地区)(代码|编码))"
 )
+# What follows a number that names or ranks a thing, as in 3号, 2车间 or 1级.
+NAMING_UNIT = re.compile(r"[#号级类].*|车间|[班组队区矿井线煤]|[采工标][区段]")
 GRADED = re.compile(r".*(rating|grade|class|level|rank|risk|tier|等级|评级|级别|评定|风险).*")
 REGION = re.compile(r".*(region|zone|country|continent|market|geo|territory|地区|区域|国家).*")
 REGION_CODES = {"EU", "APAC", "EMEA", "LATAM", "AMER", "ANZ", "MENA"}
@@ -27,7 +30,7 @@ INDICATORS = re.compile(r"(indicator|variable|feature|criteri(on|a))s?|.{0,4}(�
 UNIT_LABEL = re.compile(r"\(?(units?|单位|量纲)\)?")
 UNIT = re.compile(
     r"[\[(].*[\])]|[%‰°$¥€£].*|.*\w/\w.*|[mkcμµng]?(m[23]?|g|l|s|pa|w|v|a|n|j|hz|t)|mpa|kwh|db|ppm|bar|psi|mmhg|bpm|"
-    r"min|h|d|k|(year|month|day|hour)s?|usd|eur|cny|rmb|[万亿千]?(元|人|吨|米|个|次|件|户)|[年月天岁分秒]|小时|无量纲"
+    r"min|h|d|k|(year|month|day|hour)s?|usd|eur|cny|rmb|[万亿千]?(元|人|吨|米|个|次|件|户)|[年月周天岁分秒]|个月|小时|无量纲"
 )
 NOTE = re.compile(r"[*#※].*|(notes?|sources?)\b.*|(注|备注|说明|制表|(数据|资料)?来源).*|.*[^\d]:.*")
 YEAR = re.compile(r"(19|20)\d\d")

@@ -29,6 +29,8 @@ def table_with(name, cells, **corrections):
         ("<0.01 <0.01 <0.01 <0.01 0.3", [0.005] * 4 + [0.3]),
         ("1 #DIV/0! #VALUE! #REF! #NAME? Err:502 2", [1, NAN, NAN, NAN, NAN, NAN, 2]),
         ("12 05 130 7 41", [12, 5, 130, 7, 41]),
+        ("4L 12 4L 15 12", [2, 12, 2, 15, 12]),
+        ("12个月 24个月 12个月", [12, 24, 12]),
         ("5L 2L 10L 5L", [5, 2, 10, 5]),
         ("5% 10% 30% 5% 10%", [0.05, 0.1, 0.3, 0.05, 0.1]),
         ("15° 30° 45° 15° 30°", [15, 30, 45, 15, 30]),
@@ -40,7 +42,17 @@ def test_numbers(cells, values):
 
 @pytest.mark.parametrize(
     "cells",
-    ["007 010 K2 007 010 K2", "1 2 K2 1 2 K2 1", "3PL own 3PL 3PL own", "2WD 4WD 4WD 2WD", "<30 30-50 >50 <30 >50"],
+    [
+        "007 010 K2 007 010 K2",
+        "1 2 K2 1 2 K2 1",
+        "3PL own 3PL 3PL own",
+        "2WD 4WD 4WD 2WD",
+        "<30 30-50 >50 <30 >50",
+        "1车间 2车间 3车间 1车间 2车间",
+        "1# 2# 3# 1# 2#",
+        "1号井 2号井 3号井 1号井 2号井",
+        "1级 2级 3级 待定 1级 2级",
+    ],
 )
 def test_codes_are_categories_as_written(cells):
     column = table_with("v", cells).column("v")
@@ -56,6 +68,11 @@ def test_codes_are_categories_as_written(cells):
         ("postcode", "10001 94105 10001 60601 94105", "label"),
         ("ref", "0012345 0098765 0000042 0000043 0000777", "label"),
         ("ref", " ".join(str(9000000000000000123 + 7 * n) for n in range(5)), "label"),
+        ("客户号", "1001 1002 1001 1003 1002", "label"),
+        ("loan number", "17 4 17 230 4", "label"),
+        ("卡", "6222021234567890123 6222021234567890999 " * 3, "label"),
+        ("编号", "2.1 1.2 3.1 1.1 2.2", "label"),
+        ("company", "0 1 1 0 1", "indicator"),
         ("severity code", "1 2 1 3 2", "indicator"),
         ("No.", "1.1 1.2 2.1 2.2 3.1", "label"),
         ("No", "4 9 2 7 5", "label"),
@@ -80,6 +97,12 @@ def test_what_was_taken_for_missing_is_reported_and_can_be_undone():
     assert read_file(case("region_NA"), Reading(missing=["NA"])).column("zone").categories == ["APAC", "EU"]
     assert table_with("sex", "M F NA M F").column("sex").missing == 1
     assert table_with("salt", "K NA K NA", not_missing=["NA"]).column("salt").categories == ["K", "NA"]
+
+
+@pytest.mark.parametrize("order", [["EU", "APAC"], ["EU", "NA", "APAC"]])
+def test_a_given_order_says_whether_na_is_a_grade(order):
+    column = table_with("zone", "EU NA APAC EU", grades={"zone": order}).column("zone")
+    assert (column.categories, column.missing) == (order, "NA" not in order)
 
 
 def test_detection_limits_are_reported():
