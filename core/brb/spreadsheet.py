@@ -21,7 +21,7 @@ from riskmill.core.result import Sheet
 from riskmill.core.result.facts import input_key
 from riskmill.core.result.messages import say
 from riskmill.core.tables.cells import Cells
-from riskmill.core.tables.values import number_in, plain
+from riskmill.core.tables.values import category_of_each, number_in, plain
 
 FIELD = "params.rule_base"
 _OWN = {"rule": "rule", "规则": "rule", "weight": "weight", "权重": "weight", "connective": "connective"}
@@ -139,8 +139,11 @@ def from_cells(
         word = (cell or "").partition("=")[0].strip()
         if cell in codes or word in codes:
             return codes[cell if cell in codes else word]
-        if (match := _BETWEEN.fullmatch(cell or "")) and {match[2], match[3]} <= codes.keys():
-            return codes[match[2]] + _number(match[1], place, name) * (codes[match[3]] - codes[match[2]])
+        if match := _BETWEEN.fullmatch(cell or ""):
+            # A spreadsheet saves the category 02 as 2, but leaves it as it was within these words.
+            start, end = category_of_each([match[2], match[3]], list(codes), {})
+            if start and end:
+                return codes[start] + _number(match[1], place, name) * (codes[end] - codes[start])
         remedy = say("Give a number, or the term's value as in '{term} = -5'.", term=word or "low")
         return _number(cell, place, name, remedy)
 

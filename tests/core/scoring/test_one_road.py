@@ -208,6 +208,20 @@ def test_exported_rules_carry_their_categories_and_bands():
         )
 
 
+def test_rules_keep_their_categories_when_a_spreadsheet_saves_them_as_numbers():
+    rules = [
+        ["rule", "kind", "belief in 0", "belief in 1"],
+        [1, "2", 1, 0],
+        [2, "0.5 from 02 to 10%", 0.5, 0.5],
+        [3, "0.1", 0, 1],
+        ["category 1", "2", None, None],
+        ["category 2", "0.1", None, None],
+    ]
+    table = pd.DataFrame({"kind": ["10%", "02"] * 3, "x": range(6)})
+    model = run("brb", table, params={"rule_base": rules, "train": False}).model
+    assert model.predict(table)["prediction"].tolist() == pytest.approx([1, 0] * 3)
+
+
 def test_spa_refuses_an_unlabelled_row_at_submission_by_its_place():
     rows = "Scores\na,b,y\n10,20,1\n55,60,2\n65,30,3\n75,72,4\n90,95,5\n40,140,\n"
     with pytest.raises(InputError, match="Row 8: 140 is outside the boundaries of 'b'"):
