@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from riskmill.core.tables.scales import LETTERS, NUMERALS, RATINGS, WORDS
 from riskmill.core.tables.values import number_in, plain
 
-_AFFIXES = re.compile(r"\b(?:risk|level|grade|class|stage)\b|^第|风险|危害|污染|预警|岩爆|等级|[级类度色警档]")
+_AFFIXES = re.compile(r"\b(?:risk|level|grade|class|stage)\b|^第|风险|危害|污染|预警|岩爆|水质?$|等级|[级类度色警档]")
 _SUBJECTS = re.compile(r"(危险性?|危|隐患|事故|易发性?|客户)区?$|区$")
 _UNIT_SIGNS = tuple("%‰°#$¥€£")
 _NUMERAL = re.compile(

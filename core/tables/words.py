@@ -14,7 +14,8 @@ CODE = re.compile(
 NUMBERING = re.compile(r"(.*[ _])?(num|number|index|row|obs|sample|case)|.*(id|号|样本|案例)")
 # Names of columns whose whole numbers name things, even where they repeat.
 OBJECT = re.compile(
-    r"(station|site|well|plot|subject|patient|firm|company|borehole|customer|client|borrower)([ _](no|num|number|code))?"
+    r"(station|site|well|plot|subject|patient|firm|company|borehole|customer|client|borrower)"
+    r"([ _](no|num|number|code))?"
     r"|(loan|contract|policy|order)[ _](no|number)|.*(客户|用户|会员|合同|借据|贷款|设备|样品|档案|批次?)号"
     r"|.*([站井孔桩]号|测点号?|站点|(站|企业|公司|股票|证券|地区)(代码|编码))"
 )

@@ -68,6 +68,10 @@ def test_numerals_do_not_outrank_words_that_are_unknown(scale):
     assert natural_order(scale.split(","), graded=True).ambiguous
 
 
+def test_classes_of_water_need_no_asking():
+    assert natural_order(["劣Ⅴ类水", "Ⅲ类水质"]) == Order(["Ⅲ类水质", "劣Ⅴ类水"])
+
+
 @pytest.mark.parametrize(
     "names", ["A,B,C", "line 1,line 2", "1号井,2号井", "1#,2#", "一车间,二车间", "3PL,4PL", "0-5,5-10"]
 )
