@@ -15,6 +15,8 @@ from riskmill.core.errors import InputError
 from riskmill.core.report import spreadsheets
 from riskmill.core.result.messages import say
 from riskmill.core.scoring.model import Model, Prediction
+from riskmill.core.scoring.review import Review, scoring_notices
+from riskmill.core.scoring.review import review as review_of
 from riskmill.core.tables import Preview, Reading, Table
 from riskmill.tracking import database
 from riskmill.tracking.store import Store
@@ -62,9 +64,14 @@ def score_file(model: Model, content: bytes, reading: Reading, allow_absent: boo
     return _call(_score_file, model, content, reading, allow_absent)
 
 
-def score_table(model: Model, table: Table) -> bytes:
-    """Return a table's rows with their results as CSV."""
-    return _call(_score_table, model, table)
+def score_table(model: Model, table: Table, unseen: pd.DataFrame | None) -> bytes:
+    """Return a job's own rows as CSV, with their results and any held-out answers."""
+    return _call(_score_table, model, table, unseen)
+
+
+def review(model: Model, contents: list[bytes], reading: Reading, allow_absent: bool) -> Review:
+    """Review a model on a file and, if a second is given, against that earlier one."""
+    return _call(_review, model, contents, reading, allow_absent)
 
 
 def explain(
@@ -100,18 +107,23 @@ def _keep_at(url: str, name: str, content: bytes, reading: Reading) -> tuple[str
 def _score_file(model: Model, content: bytes, reading: Reading, allow_absent: bool) -> tuple[bytes, list[str]]:
     table = tables.read(content, reading, model.encoder.names)
     rows = model.read(table, allow_absent)
-    return spreadsheets.csv_file(model.annotate(table, rows)), model.notices(rows) + table.layout_notes
+    return spreadsheets.csv_file(model.annotate(table, rows)), scoring_notices(model, table, rows)
 
 
-def _score_table(model: Model, table: Table) -> bytes:
-    return spreadsheets.csv_file(model.annotate(table))
+def _score_table(model: Model, table: Table, unseen: pd.DataFrame | None) -> bytes:
+    return spreadsheets.csv_file(model.annotate(table, held_out=unseen))
+
+
+def _review(model: Model, contents: list[bytes], reading: Reading, allow_absent: bool) -> Review:
+    table, *earlier = (tables.read(content, reading, model.encoder.names) for content in contents)
+    return review_of(model, table, earlier[0] if earlier else None, allow_absent)
 
 
 def _explain(
     model: Model, cells: list[dict[str, Any]], allow_absent: bool, reply: Callable[[list[Prediction], list[str]], T]
 ) -> T:
     rows = model.read(pd.DataFrame(cells, index=range(1, len(cells) + 1)), allow_absent)
-    return reply(model.explain(rows), model.notices(rows))
+    return reply(model.explain(rows), rows.notices + model.drift(rows))
 
 
 def _call(function: Callable[..., T], *arguments: Any) -> T:

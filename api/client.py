@@ -143,6 +143,20 @@ class Client:
             reply = self._send("POST", f"/jobs/{model}/score", files=files, data=data, params=choice)
         return reply.content, list(map(unquote, reply.headers.get_list("Riskmill-Notice", split_commas=True)))
 
+    def review(
+        self,
+        job_id: str,
+        path: str | Path,
+        previous: str | Path | None = None,
+        reading: Json | None = None,
+        allow_absent: bool = False,
+        **choice: int | str,
+    ) -> Json:
+        """Check a job's model on a later file, and list what changed since a `previous` one."""
+        files = {name: Path(each).read_bytes() for name, each in (("file", path), ("previous", previous)) if each}
+        data = {"reading": json.dumps(reading or {}), "allow_absent": json.dumps(allow_absent)}
+        return self._send("POST", f"/jobs/{job_id}/review", files=files, data=data, params=choice).json()
+
     def _send(self, method: str, path: str, **options: Any) -> httpx.Response:
         try:
             reply = self._http.request(method, path, **options)

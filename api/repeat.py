@@ -20,6 +20,8 @@ def command(spec: JobSpec, file_name: str, reading: Reading, choice: Choice | No
     params = methods.find(spec.method).settings(**spec.params).model_dump(mode="json", exclude_defaults=True)
     options: list[tuple[str, Any]] = [
         ("target", spec.target),
+        ("target-kind", None if spec.target_kind == "auto" else spec.target_kind),
+        ("miss-cost", spec.miss_cost and f"{spec.miss_cost:.15g}"),
         *(("indicator", name) for name in spec.indicators or ()),
         *(
             ("direction", word if name == "*" else f"{name}={word}")
@@ -29,6 +31,7 @@ def command(spec: JobSpec, file_name: str, reading: Reading, choice: Choice | No
         *(("param", f"{name}={_typed(value)}") for name, value in params.items()),
         ("folds", None if folds == 5 else folds),
         ("group", spec.validation.group),
+        ("test", spec.validation.test),
         ("seed", spec.seed or None),
         ("variant", choice.id if choice and not choice.default else None),
         *(

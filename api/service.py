@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
+import pandas as pd
+
 from riskmill.api import apart, repeat, variants
 from riskmill.core import methods
 from riskmill.core.errors import InputError, RiskmillError
@@ -17,7 +19,7 @@ from riskmill.core.scoring.model import Model
 from riskmill.core.tables import Preview, Reading, Table
 from riskmill.tracking.config import Config
 from riskmill.tracking.schema import State
-from riskmill.tracking.store import JobRecord, Store
+from riskmill.tracking.store import JobRecord, NotFound, Store
 from riskmill.tracking.tables import Tables
 from riskmill.workers.broker import Broker
 
@@ -66,7 +68,7 @@ class Service:
         """Check a job against its table and the limits, store it and wake a worker. A `key` admits it only once."""
         fields, record = spec.model_dump(mode="json"), self.store.job_with_key(key) if key else None
         if record is None:
-            job = Job(self.table(dataset_id), spec)
+            job = self._tables.job(dataset_id, spec)
             self._admit(job)
             job_id = self.store.add_job(dataset_id, fields, job.provenance(), code_version(), _printable(name), key)
             record = self.store.job(job_id)
@@ -131,6 +133,18 @@ class Service:
         finished, variant = self._open(job_id, choice)
         return finished.model(variant)
 
+    def unseen(self, job_id: str, choice: Mapping[str, Any] = {}) -> pd.DataFrame | None:
+        """Return that variant's held-out answers, if it has any."""
+        finished, variant = self._open(job_id, choice)
+        return finished.unseen(variant)
+
+    def table_name(self, dataset_id: str) -> str:
+        """Name a table that may have been deleted since."""
+        try:
+            return self.store.dataset(dataset_id).name
+        except NotFound:
+            return dataset_id
+
     def served(self, job_id: str, choice: Mapping[str, Any] = {}) -> Choice | None:
         """Return that variant as it is offered, if the job has several."""
         finished, variant = self._open(job_id, choice)
@@ -140,7 +154,10 @@ class Service:
         """Return the command that gives one of a job's results again."""
         job = self.store.job(job_id)
         reading = Reading(**self.store.dataset(job.dataset).reading)
-        return repeat.command(JobSpec(**job.spec), job.dataset_name, reading, result.choice)
+        spec = JobSpec(**job.spec)
+        if spec.validation.test:
+            spec.validation.test = self.table_name(spec.validation.test)
+        return repeat.command(spec, job.dataset_name, reading, result.choice)
 
     def _open(self, job_id: str, choice: Mapping[str, Any]) -> tuple[Finished, str | None]:
         job = self.store.job(job_id)

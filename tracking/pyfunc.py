@@ -31,10 +31,10 @@ def save(model_file: Path, folder: Path) -> None:
 
     model = Model.load(model_file)
     # As "double", MLflow would refuse a column of whole numbers. The model checks the cells itself.
-    inputs = Schema([ColSpec(AnyType(), indicator.name) for indicator in model.encoder.indicators])
+    inputs = Schema([ColSpec(AnyType(), name) for name in model.encoder.names])
     kinds = {"f": "double", "i": "long"}
     scored = model.predict(model.encoder.blank_row())
-    outputs = Schema([ColSpec(kinds.get(values.dtype.kind, "string"), name) for name, values in scored.items()])
+    outputs = Schema([ColSpec(kinds.get(values.dtype.kind, "string"), str(name)) for name, values in scored.items()])
     warnings.filterwarnings("ignore", ".*input example was not provided")  # It would be a user's row.
     mlflow.pyfunc.save_model(
         folder,

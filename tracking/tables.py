@@ -6,9 +6,12 @@ from functools import partial
 
 from cachetools import LRUCache, cached
 
+from riskmill.core.errors import InputError
+from riskmill.core.jobs import Job, JobSpec
 from riskmill.core.jobs.finished import Finished
+from riskmill.core.result.messages import say
 from riskmill.core.tables import Reading, Table
-from riskmill.tracking.store import JobRecord, Store
+from riskmill.tracking.store import JobRecord, NotFound, Store
 
 
 class Tables:
@@ -27,6 +30,16 @@ class Tables:
     def load(self, dataset_id: str) -> Table:
         record = self._store.dataset(dataset_id)
         return self._read_once(record.sha256, Reading(**record.reading).model_dump_json())
+
+    def job(self, dataset_id: str, spec: JobSpec) -> Job:
+        """Prepare a job on a stored table, with its test table if it has one."""
+        table = self.load(dataset_id)
+        try:
+            test = self.load(spec.validation.test) if spec.validation.test else None
+        except NotFound:
+            fault = say("There is no test table '{id}'. Upload it, and give its id.", id=spec.validation.test)
+            raise InputError(fault, "validation.test") from None
+        return Job(table, spec, test)
 
     def finished(self, job: JobRecord) -> Finished:
         """Open a job that has succeeded."""

@@ -11,7 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from riskmill.core.errors import RiskmillError, reason_for
-from riskmill.core.jobs import Job, JobSpec
+from riskmill.core.jobs import JobSpec
 from riskmill.core.plans import Round, one_blas_thread, pack
 from riskmill.core.result.messages import AS_FACTS
 from riskmill.core.tables import read
@@ -94,7 +94,7 @@ class Steps:
 
     def _replay(self, job_id: str) -> Replay:
         record = self.store.job(job_id)
-        job = Job(self.tables.load(record.dataset), JobSpec(**record.spec))
+        job = self.tables.job(record.dataset, JobSpec(**record.spec))
         return Replay(job, partial(leases.outputs, self.store.engine, job_id))
 
 

@@ -20,6 +20,10 @@ from riskmill.api.cli.tables import inspect, reading_of, reading_options
 from riskmill.core.errors import InputError, parse
 from riskmill.core.result.messages import render, say
 
+_absent_option = click.option(
+    "--allow-absent", is_flag=True, help="Score although a column is absent. Each row is then flagged."
+)
+
 
 @click.command(cls=JobCommand)
 @click.argument("method")
@@ -37,10 +41,11 @@ def run(method: str, file: Path, out: Path, variant: str | None, as_json: bool, 
     from riskmill.core.jobs import Job, JobSpec
     from riskmill.core.jobs.finished import MODEL, RESULT, Finished, model_file
     from riskmill.core.report import html, spreadsheets
-    from riskmill.core.tables import read_file
+    from riskmill.core.tables import Reading, read_file
 
-    reading, spec = reading_of(options), parse(JobSpec, job_fields(method, options) | {"method": method})
-    job = Job(read_file(file, reading), spec)
+    reading, test = reading_of(options), options["test"]
+    spec = parse(JobSpec, job_fields(method, options, test and test.name) | {"method": method})
+    job = Job(read_file(file, reading), spec, test and read_file(test, Reading(sheet=options["test_sheet"])))
     out.mkdir(parents=True, exist_ok=True)
     with terminal.progress() as show:
         outcome = plans.run(job.plan(), os.cpu_count() or 1, show)
@@ -58,7 +63,7 @@ def run(method: str, file: Path, out: Path, variant: str | None, as_json: bool, 
         MODEL: model.model_dump_json().encode(),
         "report.html": html.report(result, title, command),
         "tables.xlsx": spreadsheets.result_workbook(result),
-        "predictions.csv": spreadsheets.csv_file(model.annotate(job.table)),
+        "predictions.csv": spreadsheets.csv_file(model.annotate(job.table, held_out=finished.unseen(shown))),
     }
     if result.choice:
         files |= {model_file(each.id): stored[model_file(each.id)] for each in result.variants}
@@ -70,7 +75,7 @@ def run(method: str, file: Path, out: Path, variant: str | None, as_json: bool, 
 @click.argument("model")
 @click.argument("file", type=FILE, required=False)
 @click.option("--cell", metavar="COL=VALUE", multiple=True, help="A cell of one typed row, instead of FILE.")
-@click.option("--allow-absent", is_flag=True, help="Score although a column is absent. Each row is then flagged.")
+@_absent_option
 @reading_options
 @variant_option
 @json_option
@@ -89,6 +94,7 @@ def predict(
     """
     from riskmill.api.cli.terminal import show_json
     from riskmill.core.report import spreadsheets
+    from riskmill.core.scoring.review import scoring_notices
     from riskmill.core.tables import read_file, read_row
 
     if bool(file) == bool(cell):
@@ -103,8 +109,45 @@ def predict(
         show_json([row.model_dump(exclude_none=True) for row in loaded.explain(rows)])
     else:
         click.echo(spreadsheets.csv_bytes(loaded.annotate(table, rows)), nl=False)
-    for notice in loaded.notices(rows) + table.layout_notes:
+    for notice in scoring_notices(loaded, table, rows):
         click.echo(render(notice), err=True)
+
+
+@click.command()
+@click.argument("model")
+@click.argument("file", type=FILE)
+@click.option("--previous", type=FILE, help="An earlier file of the same rows, to list those whose answer changed.")
+@_absent_option
+@reading_options
+@variant_option
+@json_option
+def review(
+    model: str,
+    file: Path,
+    previous: Path | None,
+    allow_absent: bool,
+    variant: str | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Check a model on a later file: whether its rows have drifted and, given outcomes, whether it still holds.
+
+    MODEL is a model.json, or the id of a job on the service.
+    """
+    from riskmill.api.cli import terminal
+    from riskmill.core.scoring.review import review as review_of
+    from riskmill.core.tables import read_file
+
+    loaded, reading = _load(model, variant), reading_of(options)
+    table = read_file(file, reading, loaded.encoder.names)
+    earlier = read_file(previous, reading, loaded.encoder.names) if previous else None
+    found = review_of(loaded, table, earlier, allow_absent)
+    if as_json:
+        return terminal.show_json(found.model_dump(mode="json"))
+    click.echo("\n".join(map(render, [*found.notices, *found.summary])))
+    for sheet in found.sheets():
+        terminal.show_sheet(sheet.model_dump(), most_rows=30)
+    return None
 
 
 def _load(model: str, variant: str | None) -> Any:
@@ -122,4 +165,4 @@ def _load(model: str, variant: str | None) -> Any:
         return Model.parse(client.download(model, "model.json", **({"variant": variant} if variant else {})))
 
 
-COMMANDS = [inspect, run, predict]
+COMMANDS = [inspect, run, predict, review]

@@ -43,6 +43,14 @@ out_option = click.option(
 )
 job_options = with_options(
     click.option("--target", metavar="COL", help="The column to predict."),
+    click.option(
+        "--target-kind",
+        type=click.Choice(["auto", "number", "grades"]),
+        help="auto: two values, or a few whole numbers, are grades.",
+    ),
+    click.option(
+        "--miss-cost", type=float, help="The false alarms that one miss is worth.  [default: grades count alike]"
+    ),
     click.option("--indicator", metavar="COL", multiple=True, help="Learn from this column.  [default: all]"),
     click.option(
         "--direction",
@@ -54,19 +62,24 @@ job_options = with_options(
     click.option("--folds", type=int, help="0 turns validation off.  [default: 5]"),
     click.option("--group", metavar="COL", help="Rows that share its value stay in one fold."),
     click.option("--ordered/--shuffled", default=None, help="Validate in blocks, as for rows in time order, or not."),
+    click.option("--test", type=FILE, help="A table with outcomes, on which to measure as well."),
+    click.option("--test-sheet", metavar="NAME", help="Its sheet."),
     click.option("--seed", type=int, help="[default: 0]"),
 )
 
 
-def job_fields(method: str, options: dict[str, Any]) -> dict[str, Any]:
-    """Turn the options that were given into the fields of a job's request."""
+def job_fields(method: str, options: dict[str, Any], test: str | None = None) -> dict[str, Any]:
+    """Turn the options that were given into the fields of a job's request. `test` names its test table."""
+    validation = {name: options[name] for name in ("folds", "group", "ordered")} | {"test": test}
     directions = (words.rpartition("=") for words in options["direction"])
     fields = {
         "target": options["target"],
+        "target_kind": options["target_kind"],
+        "miss_cost": options["miss_cost"],
         "indicators": list(options["indicator"]) or None,
         "directions": {name or "*": word for name, _, word in directions} or None,
         "params": _params(method, pairs(options["param"], "--param")),
-        "validation": {name: options[name] for name in ("folds", "group", "ordered") if options[name] is not None},
+        "validation": {name: value for name, value in validation.items() if value is not None},
         "seed": options["seed"],
     }
     return {name: value for name, value in fields.items() if value is not None}

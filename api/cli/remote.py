@@ -80,14 +80,21 @@ def _show_jobs(value: Any, found: list[dict[str, Any]], as_json: bool) -> None:
 @_following
 def submit(method: str, file: Path, name: str | None, **options: Any) -> None:
     """Run a job on the service."""
-    client, fields = _client(), job_fields(method, options)
-    dataset = client.upload(file, **reading_of(options).model_dump(exclude_defaults=True))
+    client, uploaded = _client(), []
     try:
-        job = client.submit(method, dataset["id"], name=name, **fields)
+        uploaded.append(client.upload(file, **reading_of(options).model_dump(exclude_defaults=True))["id"])
+        uploaded += _test_table(client, options)
+        job = client.submit(method, uploaded[0], name=name, **job_fields(method, options, *uploaded[1:]))
     except InputError:
-        client.delete_table(dataset["id"])  # Without a job, nothing would lead to it again.
+        for dataset in uploaded:
+            client.delete_table(dataset)  # Without a job, nothing would lead to it again.
         raise
     _follow(client, job, options)
+
+
+def _test_table(client: "Client", options: dict[str, Any]) -> list[str]:
+    """Upload the test table, if there is one, and return its id."""
+    return [client.upload(options["test"], sheet=options["test_sheet"])["id"]] if options["test"] else []
 
 
 @click.group(invoke_without_command=True)
@@ -126,7 +133,8 @@ def fetch(job: str, **options: Any) -> None:
 def rerun(job: str, **options: Any) -> None:
     """Run a job again, with the options given changed."""
     client = _client()
-    _follow(client, client.rerun(job, **job_fields(client.job(job)["spec"]["method"], options)), options)
+    changes = job_fields(client.job(job)["spec"]["method"], options, *_test_table(client, options))
+    _follow(client, client.rerun(job, **changes), options)
 
 
 @jobs.command()

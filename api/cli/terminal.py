@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import click
 from rich import box
@@ -29,6 +30,12 @@ def show_table(names: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     click.echo(captured.get(), nl=False)
 
 
+def show_sheet(sheet: Mapping[str, Any], most_rows: int) -> None:
+    """Print the title and the first rows of a result's table."""
+    click.echo(f"\n{sheet['title']}")
+    show_table(sheet["columns"], sheet["rows"][:most_rows])
+
+
 @contextmanager
 def progress() -> Iterator[Callable[[float], None]]:
     """Show a bar on a terminal, and yield the function that moves it to a share."""
@@ -48,10 +55,9 @@ def save_and_show(files: Mapping[str, bytes], out: Path, as_json: bool) -> None:
     result = json.loads(files["result.json"])
     if as_json:
         return show_json(result)
-    click.echo("\n".join(filter(None, [*result["summary"], result["verdict"], *result["notices"], *result["reading"]])))
-    for sheet in [sheet for sheet in result["tables"] if not sheet["detail"] and len(sheet["columns"]) <= 9][:3]:
-        click.echo(f"\n{sheet['title']}")
-        show_table(sheet["columns"], sheet["rows"][:10])
+    click.echo("\n".join(filter(None, [result["verdict"], *result["summary"], *result["notices"], *result["reading"]])))
+    for sheet in [sheet for sheet in result["tables"] if not sheet["detail"] and len(sheet["columns"]) <= 12][:3]:
+        show_sheet(sheet, most_rows=10)
     if len(result["variants"]) > 1:
         others = ", ".join(each["id"] for each in result["variants"] if each["id"] != result["variant"])
         click.echo(f"\nThis is the variant {result['variant']}. --variant chooses another: {others}")

@@ -10,7 +10,16 @@ from riskmill.api.apart import SMALL_BYTES
 from riskmill.core.result.messages import say
 
 MOST_WAITING = 32
-_WORK_ON_THE_BODY = {"api.upload", "api.predict", "api.score", "api.score_with_file", "pages.upload", "pages.what_if"}
+_WORK_ON_THE_BODY = {
+    "api.upload",
+    "api.predict",
+    "api.score",
+    "api.review",
+    "pages.review",
+    "api.score_with_file",
+    "pages.upload",
+    "pages.what_if",
+}
 _WORK_ON_A_TABLE = {"api.reread", "api.predictions"}
 _CHECKING_A_JOB = {"api.submit", "api.example", "pages.example", "pages.table", "pages.new_job"}
 

@@ -46,6 +46,10 @@ class RowsToScore(Upload):
     allow_absent: AllowAbsent = False
 
 
+class RowsToReview(RowsToScore):
+    previous: FileStorage | None = Field(None, description="An earlier file of the same rows.")
+
+
 class ModelAndRows(RowsToScore):
     model: FileStorage
 

@@ -16,6 +16,7 @@ from riskmill.core.report import charts, html, spreadsheets
 from riskmill.core.result import Result
 from riskmill.core.result.messages import render, say
 from riskmill.core.scoring.model import Model, Prediction
+from riskmill.core.scoring.review import Review
 from riskmill.core.tables import Preview, Reading
 from riskmill.tracking.store import JobRecord, NotFound
 
@@ -177,7 +178,8 @@ def chart(path: schemas.ByChart, query: VariantChoice) -> Response:
 @api.get(f"{V1}/jobs/<id>/predictions.csv", responses=file_of("text/csv"))
 def predictions(path: ById, query: VariantChoice) -> Response:
     """Get every row of the job's table with its results"""
-    scored = apart.score_table(_model(path, query), service().table(service().store.job(path.id).dataset))
+    table = service().table(service().store.job(path.id).dataset)
+    scored = apart.score_table(_model(path, query), table, service().unseen(path.id, query.given()))
     return download(scored, "text/csv", _named(path, query, "predictions.csv"))
 
 
@@ -192,6 +194,13 @@ def predict(path: ById, query: VariantChoice, body: schemas.Rows) -> Response:
 def score(path: ById, query: VariantChoice, form: schemas.RowsToScore) -> Response:
     """Score a file with a job's model"""
     return _scored(_model(path, query), form)
+
+
+@api.post(f"{V1}/jobs/<id>/review", responses={200: Review})
+def review(path: ById, query: VariantChoice, form: schemas.RowsToReview) -> Response:
+    """Check on a later file whether its rows have drifted and whether a job's model still holds"""
+    contents = [content_of(file, form.reading) for file in (form.file, form.previous) if file is not None]
+    return as_json(apart.review(_model(path, query), contents, form.reading, form.allow_absent))
 
 
 @api.post(f"{V1}/score", responses=file_of("text/csv"))

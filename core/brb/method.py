@@ -10,7 +10,7 @@ from riskmill.core.brb import default_search, examples, expert, front, paper, sp
 from riskmill.core.brb.describe import describe
 from riskmill.core.brb.rule_base import RuleBase
 from riskmill.core.brb.settings import Settings
-from riskmill.core.data.targets import Grades, Target, target_of
+from riskmill.core.data.targets import Grades, Target, own_names, target_of
 from riskmill.core.data.training import Training
 from riskmill.core.errors import InputError, unknown
 from riskmill.core.methods import Example, Fit, Method, Variant
@@ -85,7 +85,9 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
             base,
             training.target or target_of("risk", base.grades),
             partial(describe, training, found, errors, size),
+            training,
             learned=settings.train,
+            given=settings.rule_base is not None,
         )
         for size, base in found.bases.items()
     ]
@@ -106,7 +108,16 @@ def rescale(target: Target, settings: Settings) -> Target:
             say("Give one utility for each of the grades {grades}, rising.", grades=listing(target.grades)),
             "params.utilities" if settings.utilities else spreadsheet.FIELD,
         )
-    return Grades(name=target.name, grades=target.grades, utilities=utilities)
+    return Grades(name=target.name, grades=target.grades, notation=target.notation, utilities=utilities)
+
+
+def name_grades(values: list[float], settings: Settings) -> dict[float, str] | None:
+    """Keep a target a number if the settings spread other grades over it."""
+    if settings.rule_base is not None:
+        suits = spreadsheet.grade_numbers(settings.rule_base) == values
+    else:
+        suits = len(settings.utilities or values) == len(values)
+    return own_names(values) if suits else None
 
 
 def _stated_utilities(settings: Settings) -> list[float] | None:
@@ -165,6 +176,8 @@ METHOD = Method(
     needs_target=lambda settings: settings.train,
     columns=_columns,
     suits=lambda training: training.frame.shape[1] <= 30,
+    name_grades=name_grades,
+    learns_gaps=lambda settings: False,
     rescale=rescale,
     settle=settle,
     selector=front.SELECTOR,

@@ -32,6 +32,7 @@ class Rules(Predictor):
     grades: list[str] = []
     terms: dict[str, dict[str, float]] = {}
     reads_beliefs: ClassVar[bool] = True
+    fits_probabilities: ClassVar[bool] = True
 
     @model_validator(mode="after")
     def _complete(self) -> Self:

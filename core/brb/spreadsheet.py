@@ -100,6 +100,11 @@ def named_indicators(cells: Cells) -> list[Named]:
     return named
 
 
+def grade_numbers(cells: Cells) -> list[float | None]:
+    """Return the numbers that name the grades of a table of rules."""
+    return list(map(number_in, _Table(cells).grades))
+
+
 def stated_utilities(cells: Cells) -> list[float] | None:
     """Return the row `utility` of a table of rules, unless that is absent or merely counts the grades."""
     table = _Table(cells)

@@ -7,38 +7,42 @@ from typing import Any
 
 import numpy as np
 
-from riskmill.core.data.training import Training
 from riskmill.core.evaluation import metrics
-from riskmill.core.evaluation.kinds import kind_of
+from riskmill.core.evaluation.kinds import judged
 from riskmill.core.methods import REFERENCES, Fit, Method, Variant
 from riskmill.core.result import Chart, Child, Result, Sheet
 from riskmill.core.result.facts import Cell
 from riskmill.core.result.messages import joined, listing, say
 
+_SHOWN = ("auc", "recall", "false_alarms", "balanced_accuracy", "rmse", "mae", "r2")
 _OWN_LABELS = {"model_size": say("numbers in the model"), "cpu_seconds": say("CPU s")}
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A method that finished, with its validated fit."""
+    """A method that finished, with its validated fit. `criterion` names the metric that ranks it."""
 
     method: Method[Any]
     params: dict[str, Any]
     fit: Fit
     metrics: dict[str, float]
+    criterion: str
+    has_learned: bool
 
     @classmethod
-    def of(cls, method: Method[Any], params: dict[str, Any], fit: Fit, training: Training, seconds: float) -> "Entry":
-        held_out = fit.default.held_out
+    def of(cls, method: Method[Any], params: dict[str, Any], fit: Fit, seconds: float) -> "Entry":
+        (kind, trial), held_out = judged(fit.default), fit.default.held_out
+        assert trial
         assert held_out
-        assert training.target
-        kind = kind_of(training.target)
-        more = {
-            "cv_rmse_se": metrics.standard_error_of_rmse(kind.errors(held_out.answers, training.y), held_out.folds),
+        by_fold = kind.criterion_of(metrics.fold_means(kind.losses(trial.answers, trial.y), held_out.folds))
+        squares = (trial.answers["prediction"] - kind.target.on_scale(trial.y)) ** 2
+        figures = metrics.prefixed("cv_", kind.metrics(trial.answers, trial.y)) | {
+            "cv_rmse_se": metrics.standard_error(np.sqrt(metrics.fold_means(squares, held_out.folds))),
+            f"cv_{kind.criterion}_se": metrics.standard_error(by_fold),
             "model_size": _numbers_in(fit.predictor.model_dump(exclude={"features", "scaling"})),
             "cpu_seconds": seconds,
         }
-        return cls(method, params, fit, kind.metrics(held_out.answers, training.y) | more)
+        return cls(method, params, fit, figures, kind.criterion, kind.has_learned(trial))
 
     @property
     def name(self) -> str:
@@ -46,7 +50,15 @@ class Entry:
 
     @property
     def error(self) -> float:
-        return self.metrics["cv_rmse"]
+        return self.metrics[f"cv_{self.criterion}"]
+
+    @property
+    def standard_error(self) -> float:
+        return self.metrics[f"cv_{self.criterion}_se"]
+
+    @property
+    def figure(self) -> str:
+        return say("{measure} {error:.3g}", measure=metrics.LABELS[self.criterion], error=self.error)
 
 
 def _numbers_in(value: Any) -> int:
@@ -69,9 +81,9 @@ class Leaderboard:
 
     @cached_property
     def recommended(self) -> Entry:
-        """The smallest model within one standard error of the best."""
-        best = self.ranked[0]
-        close = [entry for entry in self.entries if entry.error <= best.error + best.metrics["cv_rmse_se"]]
+        """The smallest model within one standard error of the best, among those that have learned anything."""
+        sound = [entry for entry in self.ranked if entry.has_learned] or self.ranked
+        close = [entry for entry in sound if entry.error <= sound[0].error + sound[0].standard_error]
         return min(close, key=lambda entry: (entry.metrics["model_size"], entry.error))
 
     def variants(self) -> list[Variant]:
@@ -94,11 +106,11 @@ class Leaderboard:
             series.variants = None  # The method's own are not on offer here.
         result.summary[:0] = [*self._advice(entry), *self._against_references(), *self._absent()]
         result.notices += [say("{name} failed: {error}", name=name, error=why) for name, why in self.failed.items()]
-        if entry is self.recommended:
+        if entry is self.recommended and entry.has_learned:
             flattery = say("The chosen model's error is slightly flattering, as it was chosen by that error.")
             result.notices.append(flattery)
         result.metrics, result.front = dict(entry.metrics), []
-        result.tables.insert(0, self._sheet())
+        result.tables.insert(0, self._sheet(entry))
         result.charts.insert(0, self._chart())
         result.children = [Child(name=each.name, params=each.params, metrics=each.metrics) for each in self.ranked]
         result.children += [Child(name=name, error=why) for name, why in self.failed.items()]
@@ -106,20 +118,19 @@ class Leaderboard:
 
     def _advice(self, shown: Entry) -> list[str]:
         chosen, best = self.recommended, self.ranked[0]
+        if not chosen.has_learned:
+            none = say("No method has learned anything that can be relied on, so none is recommended.")
+            return [none, say("This is the result of {name} ({figure}).", name=shown.name, figure=shown.figure)]
         if chosen is best:
             why = say("the most accurate")
         else:
-            why = say(
-                "the simplest within one standard error of the best, {name} ({error:.3g})",
-                name=best.name,
-                error=best.error,
-            )
-        facts = {"name": chosen.name, "error": chosen.error, "why": why}
+            why = say("the simplest about as good as the best, {name} ({error:.3g})", name=best.name, error=best.error)
+        facts = {"name": chosen.name, "figure": chosen.figure, "why": why}
         if shown is chosen:
-            return [say("Use {name} (RMSE {error:.3g}): of the methods that finished, it is {why}.", **facts)]
+            return [say("Use {name} ({figure}): of the methods that finished, it is {why}.", **facts)]
         return [
-            say("This is the result of {name} (RMSE {error:.3g}).", name=shown.name, error=shown.error),
-            say("The comparison recommends {name} (RMSE {error:.3g}), which is {why}.", **facts),
+            say("This is the result of {name} ({figure}).", name=shown.name, figure=shown.figure),
+            say("The comparison recommends {name} ({figure}), which is {why}.", **facts),
         ]
 
     def _against_references(self) -> list[str]:
@@ -127,7 +138,7 @@ class Leaderboard:
         finished = [entry.name for entry in self.ranked if entry.name not in REFERENCES]
         if not finished:
             return [say("No risk method finished, so only the references were compared.")]
-        if best.name not in REFERENCES:
+        if best.name not in REFERENCES or not best.has_learned:
             return []
         return [say("A reference wins: {name} beats {others} on this table.", name=best.name, others=listing(finished))]
 
@@ -136,12 +147,14 @@ class Leaderboard:
         names += [say("{name} (not run)", name=name) for name in self.skipped]
         return [say("This says nothing of {names}.", names=joined(names))] if names else []
 
-    def _sheet(self) -> Sheet:
-        labels = {"cv_rmse": metrics.LABELS["cv_rmse"], "cv_rmse_se": say("standard error")}
-        labels |= {name: label for name, label in metrics.LABELS.items() if name in self.recommended.metrics}
+    def _sheet(self, shown: Entry) -> Sheet:
+        key = f"cv_{shown.criterion}"
+        labels = {key: metrics.LABELS[shown.criterion], f"{key}_se": say("standard error")}
+        labels |= {f"cv_{name}": metrics.LABELS[name] for name in _SHOWN if f"cv_{name}" in shown.metrics}
         labels |= _OWN_LABELS
         rows: list[list[Cell]] = [
-            [entry.name, *(entry.metrics[name] for name in labels), self._remark(entry)] for entry in self.ranked
+            [entry.name, *(entry.metrics.get(name) for name in labels), self._remark(entry, shown)]
+            for entry in self.ranked
         ]
         blanks = [None] * len(labels)
         rows += [[name, *blanks, say("failed: {error}", error=why)] for name, why in self.failed.items()]
@@ -155,13 +168,19 @@ class Leaderboard:
             note=say("On rows each model did not see, with the same folds for all. CPU time covers every fold."),
         )
 
-    def _remark(self, entry: Entry) -> str:
-        if entry is self.recommended:
-            return say("recommended")
-        return say("reference") if entry.name in REFERENCES else ""
+    def _remark(self, entry: Entry, shown: Entry) -> str:
+        remarks = {
+            say("recommended"): entry is self.recommended and entry.has_learned,
+            say("learned nothing"): not entry.has_learned,
+            say("reference"): entry.name in REFERENCES,
+            say("shown here"): entry is shown and entry is not self.recommended,
+        }
+        return joined(remark for remark, applies in remarks.items() if applies)
 
     def _chart(self) -> Chart:
         names, errors = [entry.name for entry in self.ranked], [entry.error for entry in self.ranked]
-        chart = Chart.bars("leaderboard", say("Error on unseen rows"), metrics.LABELS["cv_rmse"], names, errors)
+        chart = Chart.bars(
+            "leaderboard", say("Error on unseen rows"), metrics.LABELS[self.recommended.criterion], names, errors
+        )
         chart.series[0].variants = names
         return chart

@@ -54,7 +54,9 @@ def entrants(training: Training, settings: Settings) -> tuple[list[tuple[Method[
         except InputError as refusal:
             skipped[name] = refusal.message
     references = [methods.find(name, references=True) for name in methods.REFERENCES]
-    return running + [(reference, reference.settings()) for reference in references], skipped
+    return running + [
+        (reference, reference.settings()) for reference in references if reference.suits(training)
+    ], skipped
 
 
 def check(training: Training, settings: Settings) -> None:
@@ -76,7 +78,7 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
         if end.value is None:
             failed[method.name] = end.error or ""
         else:
-            entries.append(Entry.of(method, own.model_dump(mode="json"), end.value, training, end.cpu_seconds))
+            entries.append(Entry.of(method, own.model_dump(mode="json"), end.value, end.cpu_seconds))
     if not entries:
         raise InputError(say("Every method failed. The first said: {error}", error=next(iter(failed.values()))))
     board = Leaderboard(entries, failed, skipped)
@@ -94,7 +96,7 @@ METHOD: Method[Settings] = Method(
     title=say("Comparison of methods"),
     task=say("Find the best method"),
     about=say(
-        "Tries every method that suits the table on the same folds, beside ridge regression and a random forest, "
+        "Tries every method that suits the table on the same folds, beside a linear model and a random forest, "
         "and recommends the simplest that is about as good as the best."
     ),
     source=say("The one-standard-error rule of Breiman, Friedman, Olshen and Stone 1984."),
@@ -105,5 +107,6 @@ METHOD: Method[Settings] = Method(
     plan=plan,
     example=_example(),
     entrants=lambda training, settings: len(entrants(training, settings)[0]),
+    learns_gaps=lambda settings: False,
     validates_itself=True,
 )

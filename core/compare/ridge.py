@@ -74,4 +74,5 @@ METHOD = Method(
     predictor=Linear,
     seconds=lambda training, settings: training.frame.size * 1e-7,
     plan=plan,
+    suits=lambda training: not training.grades,
 )

@@ -40,6 +40,9 @@ class Encoder(Part):
     def _distinct(self) -> Self:
         if len({indicator.name for indicator in self.indicators}) < len(self.indicators):
             raise ValueError("Two 'indicators' have the same name")
+        names = set(self.names)
+        if not all(each.gap_of in names for each in self.indicators[len(names) :]):
+            raise ValueError("'gap_of' must name a column, and such 'indicators' must come last")
         return self
 
     @classmethod
@@ -66,7 +69,8 @@ class Encoder(Part):
 
     def encode(self, frame: pd.DataFrame) -> np.ndarray:
         """Return one column of numbers for each indicator, with NaN for a gap or an unseen category."""
-        found = list(zip(self.indicators, self.sources_in(frame.columns.tolist()).values(), strict=True))
+        sources = self.sources_in(frame.columns.tolist())
+        found = list(zip(self.inputs, sources.values(), strict=True))
         numbers = iter(_numbers(frame, [name for each, name in found if each.categories is None]))
         columns = [
             Direction.parse(each.direction).measure(next(numbers))
@@ -74,11 +78,28 @@ class Encoder(Part):
             else category_codes(frame[name], each.categories)
             for each, name in found
         ]
-        return np.array(columns).T
+        gaps = [frame[sources[each.gap_of]].isna().to_numpy(float) for each in self.indicators if each.gap_of]
+        return np.array(columns + gaps).T
+
+    @property
+    def inputs(self) -> list[Indicator]:
+        """The indicators that are columns of a table."""
+        return [indicator for indicator in self.indicators if indicator.gap_of is None]
 
     @property
     def names(self) -> list[str]:
-        return [indicator.name for indicator in self.indicators]
+        return [indicator.name for indicator in self.inputs]
+
+    def with_gaps(self, gaps: pd.DataFrame, sources: list[str]) -> "Encoder":
+        """Add an indicator for each column of `gaps`, which marks where one of the `sources` is blank."""
+        added = [Indicator.of_numbers(str(name), "auto", marks.to_numpy(), _PLAIN) for name, marks in gaps.items()]
+        added = [each.model_copy(update={"gap_of": source}) for each, source in zip(added, sources, strict=True)]
+        return Encoder(indicators=self.indicators + added)
+
+    def require(self, columns: list[str]) -> None:
+        """Refuse columns that lack an indicator."""
+        if absent := set(self.names) - self.sources_in(columns, allow_absent=True).keys():
+            raise InputError(say("There is no column {names}. Add or rename it.", names=listing(sorted(absent))))
 
     def sources_in(self, columns: list[str], allow_absent: bool = False) -> dict[str, str]:
         """Return the column for each indicator that has one. Case, width and spacing need not agree."""

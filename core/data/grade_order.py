@@ -13,7 +13,8 @@ _MOST_ROWS, _CLEAR = 20_000, 3.0
 
 def ordered_by_directions(training: Training) -> Training | None:
     """Turn the grades so that they rise with the stated directions. Return None unless those clearly tell."""
-    assert isinstance(training.target, Grades)
+    target = training.target
+    assert isinstance(target, Grades)
     trends = np.array([indicator.trend or 0 for indicator in training.encoder.indicators])
     if not trends.any():
         return None
@@ -25,7 +26,5 @@ def ordered_by_directions(training: Training) -> Training | None:
         return None
     if t > 0:
         return training
-    grades = training.target.grades
-    return replace(
-        training, y=len(grades) + 1 - training.y, target=Grades(name=training.target.name, grades=grades[::-1])
-    )
+    turned = Grades(name=target.name, grades=target.grades[::-1], notation=target.notation)
+    return replace(training, y=len(target.grades) + 1 - training.y, target=turned)

@@ -26,6 +26,8 @@ class Indicator(Part):
     categories: list[str] | None = None
     ordered: bool = True
     notation: Notation = Notation()
+    gap_of: str | None = Field(None, description="If set, it is no column: it is 1 where that indicator is blank.")
+    blank: float | None = Field(None, ge=0, le=1, description="The share of the training rows that had no value.")
     low: float = 0.0
     high: float = 0.0
     typical: float = 0.0
@@ -101,11 +103,12 @@ def _spread(values: np.ndarray, coded: bool = False, ordered: bool = True) -> di
     """Return the fields of an `Indicator` that describe its encoded training values."""
     known = values[~np.isnan(values)]
     if not len(known):
-        return {}
+        return {"blank": 1.0}
     sample = np.sort(known[:: 1 + len(known) // 50_000])
     last = len(sample) - 1
     cuts = np.unique(sample).tolist() if coded else sorted({float(sample[fifth * last // 5]) for fifth in range(1, 5)})
     return {
+        "blank": 1 - len(known) / len(values),
         "low": float(known.min()),
         "high": float(known.max()),
         "typical": float(sample[last // 2] if ordered else np.bincount(sample.astype(int)).argmax()),

@@ -12,13 +12,15 @@ from pydantic import Discriminator, Field, Tag, model_validator
 
 from riskmill.core.data.parts import Part, require_length
 from riskmill.core.result.messages import Words, say
+from riskmill.core.tables.grid import text
 from riskmill.core.tables.notation import Notation
-from riskmill.core.tables.values import category_codes, number_in
+from riskmill.core.tables.values import category_of_each, distinct_cells, number_in
 
 
 class _Target(Part):
     name: Words
     grades: list[str] | None
+    notation: Notation = Notation()
 
     def require_grades(self, count: int, field: str) -> None:
         """Refuse a predictor whose `field` stands for another number of grades than the target has."""
@@ -80,7 +82,10 @@ class Grades(_Target):
         return say("{name} ({value:g} is {grade})", name=self.name, value=safest, grade=self.grades[0])
 
     def encode(self, column: pd.Series) -> np.ndarray:
-        return category_codes(column, self.grades) + 1
+        codes, cells = distinct_cells(column)
+        ranks = {name: rank for rank, name in enumerate(self.grades, 1)}
+        names = category_of_each(cells, self.grades, self.notation.labels)
+        return np.array([*(ranks.get(name or "", np.nan) for name in names), np.nan])[codes]
 
     def strata(self, y: np.ndarray) -> np.ndarray:
         return np.round(y)
@@ -134,6 +139,11 @@ StoredTarget = Annotated[Annotated[Number, Tag("number")] | Annotated[Grades, Ta
 def target_of(name: str, grades: list[str] | None) -> Target:
     """Return grades if there are any, and else a number."""
     return Grades(name=name, grades=grades) if grades else Number(name=name)
+
+
+def own_names(values: list[float]) -> dict[float, str]:
+    """Name grades by their own numbers."""
+    return {value: text(value) or "" for value in values}
 
 
 def numerals(count: int) -> list[str]:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from riskmill.core.data.encoder import Encoder
+from riskmill.core.data.gaps import telling_gaps
 from riskmill.core.data.targets import Target
 from riskmill.core.errors import InputError
 from riskmill.core.result.messages import listing, say
@@ -21,6 +22,7 @@ class Training:
     `notations` say how the columns were written, and `to_score` holds the table's rows that have no target.
     `folds`, `groups` and `ordered` say how the rows are to be split, by the job and within a method alike.
     `labelled_by_method` says that the method supplied the target, since the job has none.
+    `gaps_of` names the indicators whose gaps the frame's last columns mark.
     """
 
     frame: pd.DataFrame
@@ -33,11 +35,31 @@ class Training:
     groups: np.ndarray | None = None
     ordered: bool = False
     labelled_by_method: bool = False
+    miss_cost: float | None = None
+    gaps_of: tuple[str, ...] = ()
 
     @cached_property
     def encoder(self) -> Encoder:
         """The encoding that these rows, and no others, give."""
-        return Encoder.learn(self.frame, self.y, self.directions, self.notations)
+        if not self.gaps_of:
+            return Encoder.learn(self.frame, self.y, self.directions, self.notations)
+        own, gaps = self.frame.iloc[:, : -len(self.gaps_of)], self.frame.iloc[:, -len(self.gaps_of) :]
+        return Encoder.learn(own, self.y, self.directions, self.notations).with_gaps(gaps, list(self.gaps_of))
+
+    @property
+    def with_gaps(self) -> "Training":
+        """These rows with one more column for each indicator whose gaps tell something of the target."""
+        return self._with_gaps or self
+
+    @cached_property
+    def _with_gaps(self) -> "Training | None":
+        if self.target is None or self.labelled_by_method or self.gaps_of:
+            return None
+        sources = [name for name in telling_gaps(self.frame, self.y) if f"{name} (blank)" not in self.frame]
+        if not sources:
+            return None
+        gaps = self.frame[sources].isna().astype(float).add_suffix(" (blank)")
+        return replace(self, frame=pd.concat([self.frame, gaps], axis=1), gaps_of=tuple(sources))
 
     @property
     def grades(self) -> list[str] | None:

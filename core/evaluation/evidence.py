@@ -1,64 +1,69 @@
-"""What a result shows of validation: the verdict, with the figures, tables and chart behind it."""
+"""What a result shows of validation: the verdict, with the figures, tables and charts behind it."""
 
-import numpy as np
-
-from riskmill.core.data.training import Training
-from riskmill.core.evaluation.kinds import kind_of
-from riskmill.core.evaluation.metrics import LABELS
-from riskmill.core.evaluation.verdict import verdict
-from riskmill.core.methods import HeldOut, Predictor
-from riskmill.core.result import Chart, Result, Series, Sheet
-from riskmill.core.result.messages import say
-
-MOST_POINTS = 1_000
+from riskmill.core.evaluation import charts
+from riskmill.core.evaluation.kind import Trial
+from riskmill.core.evaluation.kinds import AnyKind
+from riskmill.core.evaluation.metrics import LABELS, prefixed
+from riskmill.core.methods import Variant
+from riskmill.core.plans import seeded
+from riskmill.core.result import Result, Sheet
+from riskmill.core.result.messages import say, sentences
 
 
-def add_validation(result: Result, held_out: HeldOut, training: Training) -> None:
-    """Add how a variant and the baselines did on unseen rows."""
-    assert training.target
-    kind, y = kind_of(training.target), training.y
-    own, naive, ridge = (kind.metrics(answers, y) for answers in (held_out.answers, held_out.naive, held_out.ridge))
-    for prefix, figures in (("", own), ("baseline_", naive), ("ridge_", ridge)):
-        result.metrics |= {prefix + name: value for name, value in figures.items()}
-    result.verdict = verdict(held_out, training)
-
-    rivals = [(say("this method"), own), (kind.naive_label, naive), (say("ridge regression"), ridge)]
-    errors = Sheet(
-        key="validation",
-        title=say("Error on rows the model did not see"),
-        columns={"model": say("model"), **{name: LABELS[name] for name in own}},
-        rows=[[label, *(figures[name] for name in own)] for label, figures in rivals],
-        note=say(
+def add_validation(result: Result, kind: AnyKind, trial: Trial, variant: Variant) -> None:
+    """Add how a variant and the baselines did on the folds."""
+    assert variant.held_out
+    figures = _add_figures(result, kind, trial, "cv_")
+    figures.key = "validation"
+    if variant.learned:
+        figures.note = say(
             "{count} {folds}; all scaling, selection and tuning was redone in each.",
-            count=held_out.folds.max() + 1,
-            folds=say("blocks of rows in time order") if training.ordered else say("shuffled folds"),
-        ),
-    )
-    result.tables[:0] = [errors, *kind.sheets(held_out.answers, y)]
-    title = say("Predicted against actual, on unseen rows")
-    result.charts.append(_against_actual(title, training, held_out.answers["prediction"]))
+            count=variant.held_out.folds.max() + 1,
+            folds=say("blocks of rows in time order") if variant.training.ordered else say("shuffled folds"),
+        )
+    if variant.given:
+        result.notices.append(
+            say(
+                "Whoever made the given rules or scale may have seen these rows, so this is no error on new ones. "
+                "A test table would give that."
+            )
+        )
+    result.verdict = kind.verdict(trial)
+    result.tables[:0] = [figures, *kind.sheets(trial)]
+    result.charts += kind.charts(trial)
 
 
-def add_training_fit(result: Result, predictor: Predictor, training: Training) -> None:
+def add_test(result: Result, kind: AnyKind, trial: Trial) -> None:
+    """Add how they did on the user's own test table."""
+    figures = _add_figures(result, kind, trial, "test_")
+    figures.note = say("{rows:,} rows, which played no part in training or in any choice.", rows=len(trial.y))
+    result.verdict = sentences(result.verdict, kind.verdict(trial))
+    result.tables += [figures, *(each.model_copy(update={"key": f"test_{each.key}"}) for each in kind.sheets(trial))]
+    result.charts += [each.model_copy(update={"key": f"test_{each.key}"}) for each in kind.charts(trial)]
+
+
+def add_training_fit(result: Result, variant: Variant) -> None:
     """Add what can be shown without validation."""
-    assert training.target
-    predicted = training.target.shown(predictor.finite_scores(training.X, training.frame.index).prediction)
-    result.charts.append(_against_actual(say("Predicted against actual, on the training rows"), training, predicted))
-    result.notices.append(say("Validation was off, so the error on new rows is not known."))
+    target, (X, y) = variant.training.target, variant.training.sample(charts.MOST_POINTS, seeded(0))
+    assert target
+    predicted = target.shown(variant.predictor.score(X).prediction)
+    result.charts.append(charts.against_actual(target, say("on the training rows"), y, predicted))
 
 
-def _against_actual(title: str, training: Training, predicted: np.ndarray) -> Chart:
-    assert training.target
-    actual = training.target.on_scale(training.y)
-    shown = np.unique(np.linspace(0, len(actual) - 1, MOST_POINTS).astype(int))
-    ends = [actual.min(), actual.max()]
-    return Chart(
-        key="predicted",
-        title=title,
-        x_label=say("Actual {target}", target=training.target.axis_label),
-        y_label=say("Predicted"),
-        series=[
-            Series(name=say("Rows"), x=actual[shown], y=predicted[shown], style="points"),
-            Series(name=say("Exact"), x=ends, y=ends, style="guide"),
-        ],
+def _add_figures(result: Result, kind: AnyKind, trial: Trial, prefix: str) -> Sheet:
+    """Add the metrics of the model and of each baseline, and return them as a table."""
+    own = kind.metrics(trial.answers, trial.y)
+    others = {name: kind.metrics(answers, trial.y) for name, answers in trial.baselines.items()}
+    result.metrics |= prefixed(prefix, own)
+    for name, figures in others.items():
+        result.metrics |= prefixed(f"{name}_{prefix}", figures)
+    shown = [name for name in LABELS if name in own]
+    rivals = [
+        (label, others[name]) for name, label in kind.baseline_labels.items() if name in ("baseline", trial.rival)
+    ]
+    return Sheet(
+        key="test",
+        title=say("How it did {where}", where=trial.where.within),
+        columns={"model": say("model"), **{prefix + name: LABELS[name] for name in shown}},
+        rows=[[label, *map(figures.get, shown)] for label, figures in [(say("this method"), own), *rivals]],
     )

@@ -23,6 +23,12 @@ class Validation(BaseModel, extra="forbid"):
         title="In time order",
         description="Folds are then blocks, not shuffled. By default read from the residuals.",
     )
+    test: str | None = Field(
+        None,
+        max_length=1_000,
+        description="The id of an uploaded table, with outcomes, on which to measure as well.",
+        json_schema_extra={"x-input": "none"},
+    )
 
     @field_validator("folds")
     @classmethod

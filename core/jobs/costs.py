@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from riskmill.core.data.training import Training
-from riskmill.core.evaluation.cross_validation import RIDGE_ROWS
+from riskmill.core.evaluation.baselines import LOGISTIC_ROWS, RIDGE_ROWS
 from riskmill.core.methods import Method
 from riskmill.core.scoring.ranking import MOST_ROWS_KEPT
 from riskmill.core.tables import Table
@@ -22,6 +22,8 @@ def fitting_seconds(method: Method[Any], training: Training, settings: BaseModel
     encoding = 2e-3 + 6e-5 * columns + 2e-8 * rows * columns
     sampled, width = min(rows, RIDGE_ROWS), training.width
     baselines = sampled * width * (3e-8 + 1e-10 * min(sampled, width))
+    if training.grades:
+        baselines += min(rows, LOGISTIC_ROWS) * (1e-6 + min(width, 200) * 1e-7)
     return (1 + training.folds) * (encoding + method.seconds(training, settings)) + training.folds * baselines
 
 

@@ -16,6 +16,7 @@ from riskmill.core.data.directions import directions_by_name
 from riskmill.core.data.targets import Grades, Number, Target
 from riskmill.core.data.training import Training
 from riskmill.core.errors import InputError, parse
+from riskmill.core.evaluation.kinds import judged
 from riskmill.core.methods import Fit, Method, Scores
 from riskmill.core.result.messages import say
 from riskmill.core.scoring.model import Model
@@ -111,13 +112,7 @@ class PlanEstimator(FrameEstimator):
         method.check(training, settings)
         threads = os.cpu_count() if threads == -1 else threads
         fit = plans.run(method.fit(training, settings, seed), threads or 1)
-        self.model_ = Model(
-            method=method.name,
-            target=fit.target,
-            encoder=training.encoder,
-            predictor=fit.predictor,
-            learned=fit.learned,
-        )
+        self.model_ = Model.of(fit.default, judged(fit.default)[0], method.name)
         return fit
 
     def _scores(self, X: Any) -> Scores:

@@ -3,9 +3,12 @@
 from collections.abc import Callable
 from functools import cached_property, lru_cache
 
+import pandas as pd
+
 from riskmill.core.errors import unknown
 from riskmill.core.result import Result
 from riskmill.core.result.messages import say
+from riskmill.core.scoring import held_out
 from riskmill.core.scoring.model import Model
 from riskmill.core.scoring.ranking import row_sheets
 from riskmill.core.tables import Table
@@ -19,6 +22,10 @@ def result_file(variant: str) -> str:
 
 def model_file(variant: str) -> str:
     return f"models/{variant}.json"
+
+
+def held_out_file(variant: str) -> str:
+    return f"held_out/{variant}.parquet"
 
 
 class Finished:
@@ -52,6 +59,11 @@ class Finished:
         variant = self.resolve(variant)
         return self.default if variant == self.default.variant else self._with_rows(variant)
 
+    def unseen(self, variant: str | None = None) -> pd.DataFrame | None:
+        """Return the labelled rows' held-out answers, by their places in the table, if the job has any."""
+        choice = next(each for each in self.default.variants if each.id == self.resolve(variant))
+        return held_out.unpacked(self._read(held_out_file(choice.id))) if choice.held_out else None
+
     def outline(self, variant: str) -> Result:
         """Return a variant's result, with the tables of its model but perhaps without those of the rows."""
         if variant == self.default.variant:
@@ -65,5 +77,7 @@ class Finished:
 
     def _add_rows(self, variant: str) -> Result:
         result = self.outline(variant)
-        result.tables += row_sheets(self.model(variant), self._table(), result.provenance["target"])
+        result.tables += row_sheets(
+            self.model(variant), self._table(), result.provenance["target"], self.unseen(variant)
+        )
         return result

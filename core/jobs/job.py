@@ -9,7 +9,6 @@ import pandas as pd
 
 from riskmill.core import methods
 from riskmill.core.data.grade_order import ordered_by_directions
-from riskmill.core.data.targets import Target, target_of
 from riskmill.core.data.time_order import in_time_order
 from riskmill.core.data.training import Training
 from riskmill.core.errors import InputError, parse
@@ -18,30 +17,30 @@ from riskmill.core.jobs import costs
 from riskmill.core.jobs.columns import choose_columns
 from riskmill.core.jobs.outcome import Circumstances, Outcome, conclude
 from riskmill.core.jobs.spec import JobSpec
+from riskmill.core.jobs.target import FEWEST_ROWS, check_outcomes, choose_target
+from riskmill.core.jobs.users_test import UsersTest
 from riskmill.core.methods import Fit
 from riskmill.core.plans import Plan, whole_if_quick
-from riskmill.core.result.messages import listing, say
+from riskmill.core.result.messages import say
 from riskmill.core.tables import Table
-from riskmill.core.tables.grades import natural_order
-
-FEWEST_ROWS = 5
-NARROWEST_TARGET = 1e-50
-"""Errors are squared, and the spread of those squares is taken, which underflows for a much narrower target."""
 
 
 class Job:
-    """A job that is ready to run. Building one raises `InputError` for anything that would stop it."""
+    """A job that is ready to run. Building one raises `InputError` for anything that would stop it.
 
-    def __init__(self, table: Table, spec: JobSpec) -> None:
+    `test` is the table that `spec.validation.test` names.
+    """
+
+    def __init__(self, table: Table, spec: JobSpec, test: Table | None = None) -> None:
         self.table, self.spec = table, spec
         self.method = methods.find(spec.method)
         self.settings = parse(self.method.settings, spec.params, "params")
-        target = self._target()
+        target, self._notices = choose_target(table, spec, self.method, self.settings)
         y = target.encode(table.frame[target.name]) if target else np.full(len(table.frame), np.nan)
         self._learned_from = ~np.isnan(y) | (target is None)
         rows = slice(None) if self._learned_from.all() else self._learned_from
         columns = choose_columns(table, spec, self.method, self.settings)
-        self._notices = list(columns.notices)
+        self._notices += columns.notices
         frame = columns.frame.loc[rows]
         if frame.shape[1] > len(frame):
             frame = frame.copy()  # This joins the columns into blocks, and pandas has a price for each block.
@@ -53,11 +52,15 @@ class Job:
         if target is None and self.method.label:
             training = replace(self.method.label(training, self.settings), labelled_by_method=True)
         if training.target:
-            self._check_targets(training.target, training.y)
+            check_outcomes(training.target, training.y)
             target = self.method.rescale(training.target, self.settings)
             training = replace(training, target=target, folds=spec.validation.folds, groups=self._groups())
-        self.method.check(training, self.settings)
-        self._training = training
+        if spec.miss_cost is not None and not training.grades:
+            fault = say("Only a target of grades has misses and false alarms. Leave the price of a miss out.")
+            raise InputError(fault, "miss_cost")
+        self._training = replace(training, miss_cost=spec.miss_cost)
+        self.method.check(self._training, self.settings)
+        self._test = UsersTest.of(test, self._training) if test else None
 
     @cached_property
     def training(self) -> Training:
@@ -82,7 +85,7 @@ class Job:
         fit = yield from whole_if_quick(self._fit, self.seconds)
         found_order = self.training.ordered and self.spec.validation.ordered is None
         circumstances = Circumstances(
-            self.method, self.table, self.training, self.provenance(), found_order, self._notices
+            self.method, self.table, self.training, self.provenance(), found_order, self._notices, self._test
         )
         return conclude(fit, circumstances)
 
@@ -92,6 +95,7 @@ class Job:
             "indicators": list(self._training.frame),
             "params": self.settings.model_dump(mode="json"),
             "table_sha256": self.table.sha256,
+            **({"test_sha256": self._test.sha256} if self._test else {}),
         }
 
     def _fit(self) -> Plan[Fit]:
@@ -118,64 +122,6 @@ class Job:
             )
         self._notices.append(say("The order of the grades in '{name}' follows from the stated directions.", name=name))
         return settled
-
-    def _target(self) -> Target | None:
-        if self.spec.target is None and not self.method.needs_target(self.settings):
-            return None
-        if self.spec.target is None:
-            raise InputError(
-                say(
-                    "{method} needs a target, the column to predict. Choose from {names}.",
-                    method=self.method.name,
-                    names=listing(self.table.frame),
-                ),
-                "target",
-            )
-        column = self.table.usable(self.spec.target, "target")
-        if column.kind == "category" and (order := natural_order(column.categories or (), graded=True)):
-            return target_of(column.name, order.grades)
-        if column.kind == "category":
-            raise InputError(
-                say(
-                    "The order of the grades in '{name}' is not known: {grades}. "
-                    "Give their order, from the safest to the riskiest, as the grades of '{name}'.",
-                    name=column.name,
-                    grades=listing(column.categories or ()),
-                ),
-                "target",
-            )
-        return target_of(column.name, column.categories)
-
-    @staticmethod
-    def _check_targets(target: Target, y: np.ndarray) -> None:
-        if len(y) < FEWEST_ROWS:
-            raise InputError(
-                say(
-                    "Too few rows: {count} have a value in '{name}', and at least {fewest} must.",
-                    count=len(y),
-                    name=target.name,
-                    fewest=FEWEST_ROWS,
-                ),
-                "target",
-            )
-        if y.min() == y.max():
-            raise InputError(
-                say(
-                    "'{name}' is the same in every row, so there is nothing to learn. Choose another target.",
-                    name=target.name,
-                ),
-                "target",
-            )
-        if np.ptp(y) < NARROWEST_TARGET:
-            raise InputError(
-                say(
-                    "'{name}' varies by less than {least:g}, too little to measure errors in. "
-                    "Give it in a smaller unit.",
-                    name=target.name,
-                    least=NARROWEST_TARGET,
-                ),
-                "target",
-            )
 
     def _groups(self) -> np.ndarray | None:
         name = self.spec.validation.group

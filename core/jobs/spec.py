@@ -1,6 +1,6 @@
 """A job's request."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -13,6 +13,18 @@ class JobSpec(BaseModel, extra="forbid"):
 
     method: str = Field(examples=list(methods.REGISTRY))
     target: str | None = Field(None, description="The column to predict. Rows without a value are scored.")
+    target_kind: Literal["auto", "number", "grades"] = Field(
+        "auto",
+        title="Kind of target",
+        description="auto: a target with two values, or a few whole numbers, is graded.",
+    )
+    miss_cost: float | None = Field(
+        None,
+        gt=0,
+        le=1e6,
+        title="Price of a miss",
+        description="For grades: how many false alarms one miss is worth. By default every grade counts alike.",
+    )
     indicators: list[str] | None = Field(None, description="By default, all other indicator columns.")
     directions: str | dict[str, str] = Field(
         "auto",

@@ -1,16 +1,16 @@
 """What a method must bring, and what its plan returns."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from riskmill.core.data.targets import Target
+from riskmill.core.data.targets import Target, own_names
 from riskmill.core.data.training import Training
-from riskmill.core.methods.predictor import Predictor
+from riskmill.core.methods.predictor import Predictor, Scores
 from riskmill.core.plans import Plan, whole_if_quick
 from riskmill.core.result import Result
 from riskmill.core.result.messages import say
@@ -22,12 +22,11 @@ Answers = dict[str, np.ndarray]
 
 @dataclass(frozen=True)
 class HeldOut:
-    """What a variant and the baselines, `naive` and `ridge`, said of rows that they had not seen."""
+    """Each row's fold, and what a variant and the baselines said of it when they had not seen it."""
 
     folds: np.ndarray
-    answers: Answers
-    naive: Answers
-    ridge: Answers
+    scores: Scores
+    baselines: dict[str, Answers]
 
 
 @dataclass(frozen=True)
@@ -40,6 +39,10 @@ class Variant:
         Names it in URLs and files. The same id in a fold's fit is the same variant.
     describe
         Gives its result, from the held-out RMSE of each variant by id, where that was measured.
+    training
+        The rows that it was fitted to, with their encoding.
+    given
+        Whether it rests on rules or a scale from someone who may have seen the rows.
     method
         Whose predictor it is, if not the job's method's.
     held_out
@@ -51,7 +54,9 @@ class Variant:
     predictor: Predictor
     target: Target
     describe: Callable[[Mapping[str, float]], Result]
+    training: Training
     learned: bool = True
+    given: bool = False
     method: str | None = None
     held_out: HeldOut | None = None
 
@@ -70,6 +75,8 @@ class Fit:
         False if the predictor was not fitted to the rows.
     variants
         All the models on offer, if there is more than `predictor`. See `among`.
+    training
+        Filled in by `Method.fit`.
     """
 
     predictor: Predictor
@@ -77,6 +84,7 @@ class Fit:
     describe: Callable[[], Result]
     learned: bool = True
     variants: Sequence[Variant] = ()
+    training: Training | None = None
 
     @classmethod
     def among(cls, variants: Sequence[Variant], default: str) -> "Fit":
@@ -87,10 +95,11 @@ class Fit:
     @property
     def offered(self) -> Sequence[Variant]:
         """The variants, of which there is at least one."""
-        only = Variant(
-            "default", say("The model"), self.predictor, self.target, lambda _: self.describe(), self.learned
-        )
-        return self.variants or [only]
+        if self.variants:
+            return self.variants
+        assert self.training
+        own = (self.predictor, self.target, lambda _: self.describe(), self.training)
+        return [Variant("default", say("The model"), *own, learned=self.learned, given=not self.learned)]
 
     @property
     def default(self) -> Variant:
@@ -143,6 +152,10 @@ class Method(Generic[S]):
         A rough estimate of the CPU time of one fit, and of scoring its rows.
     label
         Supplies a target where the job has none.
+    name_grades
+        Names the grades that a numeric target's few values stand for, or keeps it a number by giving None.
+    learns_gaps
+        Whether it is given a column for each indicator whose gaps tell something.
     rescale
         Gives the target the scale that the settings ask for.
     settle
@@ -172,6 +185,8 @@ class Method(Generic[S]):
     check: Callable[[Training, S], None] = lambda training, settings: None
     needs_target: Callable[[S], bool] = lambda settings: True
     label: Callable[[Training, S], Training] | None = None
+    name_grades: Callable[[list[float], S], dict[float, str] | None] = lambda values, settings: own_names(values)
+    learns_gaps: Callable[[S], bool] = lambda settings: getattr(settings, "preset", None) != "paper"
     rescale: Callable[[Target, S], Target] = lambda target, settings: target
     settle: Callable[[Training, S], S] = lambda training, settings: settings
     columns: Callable[[S], list[Named] | None] = lambda settings: None
@@ -184,4 +199,6 @@ class Method(Generic[S]):
 
     def fit(self, training: Training, settings: S, seed: int) -> Plan[Fit]:
         """Return the plan of one fit, as a single unit if it is quick."""
-        return whole_if_quick(lambda: self.plan(training, settings, seed), self.seconds(training, settings))
+        rows = training.with_gaps if self.learns_gaps(settings) else training
+        fit = yield from whole_if_quick(lambda: self.plan(rows, settings, seed), self.seconds(rows, settings))
+        return replace(fit, training=rows)

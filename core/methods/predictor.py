@@ -48,6 +48,19 @@ class Scores:
         """The finest measure that there is."""
         return self.prediction if self.score is None else self.score
 
+    def arrays(self) -> dict[str, np.ndarray]:
+        """Return what validation needs, as a unit may hand it on."""
+        low, high = self.interval or (None, None)
+        arrays = {name: getattr(self, name) for name in ("prediction", "grade", "probabilities", "score")}
+        return {name: values for name, values in (arrays | {"low": low, "high": high}).items() if values is not None}
+
+    @classmethod
+    def of_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Scores":
+        interval = (arrays["low"], arrays["high"]) if "low" in arrays else None
+        return cls(
+            arrays["prediction"], arrays.get("grade"), arrays.get("probabilities"), arrays.get("score"), interval
+        )
+
     def finite(self) -> np.ndarray:
         """Mark the rows whose figures are all finite."""
         finite = np.isfinite(self.prediction)
@@ -68,6 +81,8 @@ class Predictor(Part):
 
     reads_beliefs: ClassVar[bool] = False
     """Whether a cell may be a mapping that states an uncertain reading."""
+    fits_probabilities: ClassVar[bool] = False
+    """Whether it was fitted to give each grade's probability. If not, those are learned from its held-out scores."""
 
     def check_against(self, encoder: Encoder, target: Target) -> None:
         """Raise `ValueError`, naming the field, if the predictor does not fit these indicators or grades."""

@@ -16,7 +16,11 @@ REGISTRY = {
     "pca-ann": "riskmill.core.pca_ann.method",
     "compare": "riskmill.core.compare.method",
 }
-REFERENCES = {"ridge": "riskmill.core.compare.ridge", "forest": "riskmill.core.compare.forest"}
+REFERENCES = {
+    "ridge": "riskmill.core.compare.ridge",
+    "logistic": "riskmill.core.compare.logistic",
+    "forest": "riskmill.core.compare.forest",
+}
 """Yardsticks that `compare` runs. They are not jobs of their own, but a model may be one of them."""
 
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 from scipy.optimize import least_squares
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from riskmill.core.errors import InputError
 from riskmill.core.numerics.magnitudes import deviation, mean
@@ -95,7 +95,10 @@ def classic_logistic(X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarr
     """
     Z = (X - mean(X)) / np.where(np.ptp(X, axis=0) > 0, deviation(X), np.inf)
     weights = principal_axes(Z)[1][:, -1]
-    weights *= 1 if (Z @ weights) @ y >= 0 else -1
+    weights *= 1 if (Z @ weights) @ (y - y.mean()) >= 0 else -1
     x = Z @ weights
-    c = least_squares(lambda c: expit(c[1] * x - c[0]) - y, [0, 0.5]).x
+    # From a poor start the curve saturates and the fit stalls. The flat one at the mean is never worse than that.
+    level = -logit(np.clip(y.mean(), 1e-6, 1 - 1e-6))
+    fits = [least_squares(lambda c: expit(c[1] * x - c[0]) - y, [level, slope]) for slope in (0, 0.5, 2)]
+    c = min(fits, key=lambda fit: fit.cost).x
     return weights, c, expit(c[1] * x - c[0])

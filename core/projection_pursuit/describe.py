@@ -10,6 +10,8 @@ from riskmill.core.result import Chart, Result, Series, Sheet
 from riskmill.core.result.messages import listing, say
 
 MOST_POINTS = 1_000
+CLEARLY_HEAVIER, CLEARLY_NEXT = 1.5, 1.1
+"""By what factors a weight must exceed the mean of the rest, and the next one, to be named."""
 
 
 def describe(training: Training, model: Projector, index: str, X: np.ndarray, y: np.ndarray) -> Result:
@@ -23,13 +25,7 @@ def describe(training: Training, model: Projector, index: str, X: np.ndarray, y:
         slice(MOST_POINTS),
     )
     result = Result(
-        summary=[
-            say(
-                "Risk rests most on {names} ({index} index).",
-                names=listing(names[i] for i in order[:3] if weights[i] > 0),
-                index=index,
-            )
-        ],
+        summary=[_heaviest(names, weights, index)],
         metrics={"a": model.a, "b": model.b, "largest_weight_share": weights.max() ** 2},
         charts=[
             Chart.bars("weights", say("Weights"), say("Weight"), names, weights),
@@ -88,6 +84,20 @@ def describe(training: Training, model: Projector, index: str, X: np.ndarray, y:
     if flat := [name for name, safe, risky in zip(names, scaling.safe, scaling.risky, strict=True) if safe == risky]:
         result.notices.append(say("Left out as constant: {names}.", names=listing(flat)))
     return result
+
+
+def _heaviest(names: list[str], weights: np.ndarray, index: str) -> str:
+    """Name up to three indicators, if they stand clearly above the rest."""
+    order = np.argsort(-weights, kind="stable")
+    ranked = weights[order]
+    for count in range(min(3, len(names) - 1), 0, -1):
+        rest = ranked[count:]
+        if ranked[count - 1] > max(CLEARLY_HEAVIER * rest.mean(), CLEARLY_NEXT * rest[0]):
+            heaviest = listing(names[i] for i in order[:count])
+            return say("Risk rests most on {names} ({index} index).", names=heaviest, index=index)
+    if len(names) == 1:
+        return say("Risk rests on '{name}' alone.", name=names[0])
+    return say("No few indicators stand out: the weight is spread over many ({index} index).", index=index)
 
 
 def _on_scale(training: Training, risk: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ from statistics import median
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib import font_manager
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -68,15 +69,30 @@ def draw(chart: Chart, file_format: str = "svg") -> bytes:
             )
         elif not chart.logarithmic and all(x.is_integer() for series in chart.series for x in series.x):
             axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        if chart.y_names:
+            axes.set_yticks(range(len(chart.y_names)), chart.y_names)
         if len(lines) > 1:
             axes.legend(list(lines.values()), list(lines), fontsize="small")
         figure.savefig(picture, format=file_format, dpi=150, metadata={"Date": None})
     return picture.getvalue()
 
 
+def _matrix(axes: Any, series: Series) -> Any:
+    """Shade each count by its share of its row, so that a rare grade is seen."""
+    counts = np.reshape(series.z or [], (int(max(series.y)) + 1, -1))
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    for (row, column), count in np.ndenumerate(counts):
+        colour = "white" if shares[row, column] > 0.6 else "black"
+        axes.text(column, row, f"{count:,.0f}", ha="center", va="center", color=colour)
+    axes.grid(False)
+    return axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+
+
 def _plot(axes: Any, series: Series, chart: Chart) -> Any:
     if series.style == "bars":
         return axes.bar(series.x, series.y, color=_STYLES["line"]["color"])
+    if series.style == "matrix":
+        return _matrix(axes, series)
     if series.z is None:
         return axes.plot(series.x, series.y, **_STYLES[series.style])[0]
     every = [z for each in chart.series for z in each.z or ()]

@@ -20,7 +20,7 @@ class Series(BaseModel):
     x: list[float]
     y: list[float]
     z: list[float] | None = Field(None, description="For cells: the value that colours each.")
-    style: Literal["line", "curve", "points", "highlight", "guide", "bars", "cells", "small cells"] = "line"
+    style: Literal["line", "curve", "points", "highlight", "guide", "bars", "cells", "small cells", "matrix"] = "line"
     variants: list[str] | None = Field(None, description="The variant that each point stands for.")
 
 
@@ -33,6 +33,7 @@ class Chart(BaseModel):
     y_label: Words
     series: list[Series]
     x_names: list[Words] | None = Field(None, description="Words for x = 0, 1, 2 and so on.")
+    y_names: list[Words] | None = None
     y_range: tuple[float, float] | None = Field(None, description="Shown at least, so that charts compare.")
     z_label: Words = ""
     small: bool = False
@@ -107,6 +108,8 @@ class Choice(BaseModel):
     label: Words
     default: bool = Field(description="Whether it is the job's own choice.")
     cv_rmse: float | None = Field(None, description="Its error on unseen rows, if that was measured.")
+    cv_brier: float | None = Field(None, description="For grades, the same of its probabilities.")
+    held_out: bool = Field(False, description="Whether the rows' held-out answers were kept.")
 
 
 class Result(BaseModel):

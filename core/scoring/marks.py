@@ -15,7 +15,7 @@ Mark = tuple[str, np.ndarray]
 
 def flags(encoder: Encoder, frame: pd.DataFrame, X: np.ndarray, scores: Scores, learned: bool) -> Iterator[Mark]:
     """Yield the reasons to doubt a row's answer. The training range counts only if the model `learned` from it."""
-    for column, indicator in enumerate(encoder.indicators):
+    for column, indicator in enumerate(encoder.inputs):
         name, values = indicator.name, X[:, column]
         if (unknown := np.isnan(values)).any():
             blank = frame[name].isna().to_numpy()

@@ -1,14 +1,15 @@
 """A table's rows with their results, the riskiest first."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from riskmill.core.evaluation.kinds import kind_of
 from riskmill.core.result import Sheet
 from riskmill.core.result.facts import input_key, rows_sheet
-from riskmill.core.result.messages import say
+from riskmill.core.result.messages import say, sentences
+from riskmill.core.scoring import held_out
 from riskmill.core.scoring.model import Model
 from riskmill.core.tables import Column, Table
 from riskmill.core.tables.grid import as_written
@@ -19,49 +20,77 @@ RANKED = {"scored": say("Rows without a target, riskiest first"), "rows": say("R
 _LEADING = {
     "prediction": say("prediction"),
     "grade": say("grade"),
+    "probability": say("probability"),
     "plausible": say("plausible"),
     "low": say("low"),
     "high": say("high"),
+    "coverage": say("coverage"),
     "level": say("level"),
     "drivers": say("drivers"),
     "flags": say("flags"),
 }
+_LABELS = {"score": say("score"), **_LEADING, **held_out.LABELS}
+_HELD_OUT = say(
+    "Each row's held-out answer comes from the model of its fold, which had not seen it. The final model has, so "
+    "its own answers flatter it. Drivers and flags are the final model's."
+)
 
 
 class Ranking:
     """Ranks the rows of the sheet `key`. Drivers are worked out only for the rows that are asked for.
 
-    `target` is the job's target column, whose blank rows are the ones to score.
+    `target` is the job's target column, whose blank rows are the ones to score. The others are ranked by their
+    `unseen` answers, if there are any.
     """
 
-    def __init__(self, model: Model, table: Table, target: str | None, key: str) -> None:
+    def __init__(
+        self, model: Model, table: Table, target: str | None, key: str, unseen: pd.DataFrame | None = None
+    ) -> None:
         self.model, self.table, self.key = model, table, key
-        wanted = _wanted(table, target, key)
-        self.read = model.read(table)
-        frame = self.read.frame if wanted.all() else self.read.frame[wanted]
-        scores = model.predictor.finite_scores(model.encoder.encode(frame), frame.index)
-        self.rows = np.flatnonzero(wanted)[np.lexsort((-scores.risk, -scores.prediction))]
-        columns = kind_of(model.target).columns(scores, model.trust)
-        self._needless = ["low", "high"] if "low" in columns and np.array_equal(columns["low"], columns["high"]) else []
-        self._labels = {"score": say("score"), **{str(name): name for name in scores.columns}, **_LEADING}
+        self.read, wanted = model.read(table), np.flatnonzero(_wanted(table, target, key))
+        self.unseen = None if unseen is None or key == "scored" else unseen.reindex(table.frame.index)
+        if self.unseen is None:
+            found = model.assess(self.read if len(wanted) == len(self.read) else self.read.take(wanted))
+            measures = [found.scores.risk, found.scores.prediction]
+        else:
+            names = [name for name in ("held_out_prediction", "held_out_probability") if name in self.unseen]
+            measures = [self.unseen[name].to_numpy()[wanted] for name in names]
+        self.rows = wanted[np.lexsort(np.negative(measures))]
         self._results: pd.DataFrame | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def sheet(self, part: slice, sort: str | None = None, descending: bool = False) -> Sheet:
-        """Return part of the ranking, or of the rows in the order of the column whose key is `sort`."""
+    def sheet(self, part: slice, sort: str | None = None, descending: bool = False, final: bool = True) -> Sheet:
+        """Return part of the ranking, or of the rows in the order of the column whose key is `sort`.
+
+        Without `final`, rows that have held-out answers do not show the final model's.
+        """
         order = np.arange(len(self)) if sort is None else self._order(sort)
         ranks = (order[::-1] if descending else order)[part]
-        given = self._given.iloc[self.rows[ranks]]
-        results = self.model.predict(self.read.take(self.rows[ranks])).drop(columns=self._needless)
-
+        given, results = self._given.iloc[self.rows[ranks]], self._answers(self.rows[ranks], final)
         labels = {"rank": say("risk rank") if "rank" in given else say("rank")}
         labels |= {input_key(name): say("{name} (input)", name=name) if name in results else name for name in given}
-        labels |= {name: self._labels[name] for name in results}
+        known = {str(label): label for label in self._top} | _LABELS
+        labels |= {name: known[name] for name in results}
         cells = pd.concat([pd.Series(ranks + 1, given.index), given, results], axis=1).set_axis(list(labels), axis=1)
         keys = self._arranged(list(labels))
-        return rows_sheet(self.key, RANKED[self.key], cells[keys], {key: labels[key] for key in keys})
+        sheet = rows_sheet(self.key, RANKED[self.key], cells[keys], {key: labels[key] for key in keys})
+        sheet.note = "" if self.unseen is None else _HELD_OUT
+        return sheet
+
+    def _answers(self, rows: np.ndarray, final: bool) -> pd.DataFrame:
+        results = self.model.predict(self.read.take(rows))
+        if "low" in self._top and not (self._top["low"] < self._top["high"]).any():
+            results = results.drop(columns=["low", "high"])
+        if self.unseen is None:
+            return results
+        return pd.concat([self.unseen.iloc[rows], results if final else results[["drivers", "flags"]]], axis=1)
+
+    @cached_property
+    def _top(self) -> dict[str, Any]:
+        """The riskiest rows' figures. They decide which columns all pages have."""
+        return self.model.figures(self.model.assess(self.read.take(self.rows[:MOST_ROWS_KEPT])))
 
     def as_typed(self, rank: int) -> dict[str, str]:
         """Return the indicators of one row as they would be typed: a category by its name, a number as written."""
@@ -79,7 +108,7 @@ class Ranking:
     def _given(self) -> pd.DataFrame:
         """The table's columns: numbers as they were read, and labels and words as written."""
         columns = {column.name: self._shown(column) for column in self.table.columns}
-        for indicator in self.model.encoder.indicators:
+        for indicator in self.model.encoder.inputs:
             if indicator.categories is None:
                 columns[self.read.sources[indicator.name]] = self.read.frame[indicator.name]
         return pd.DataFrame(columns, copy=False)
@@ -95,7 +124,8 @@ class Ranking:
     def _arranged(self, keys: list[str]) -> list[str]:
         """Put first what names a row, its target and its main results."""
         names = [column.name for column in self.table.columns if column.role == "label"][:2]
-        first = ["rank", *map(input_key, [*names, self.model.target.name]), *_LEADING]
+        results = list(_LEADING) if self.unseen is None else [*held_out.LABELS, "drivers", "flags"]
+        first = ["rank", *map(input_key, [*names, self.model.target.name]), *results]
         present = set(keys)
         return [key for key in dict.fromkeys([*first, *keys]) if key in present]
 
@@ -112,24 +142,28 @@ class Ranking:
         for name in self.table.frame:
             if input_key(name) == key:
                 return self.table.frame[name].iloc[self.rows]
-        if self._results is None:
-            self._results = self.model.predict(self.read.take(self.rows), drivers=False)
-        if key == "grade":
-            return self._results[key].astype(pd.CategoricalDtype(self.model.target.grades, ordered=True))
-        return self._results.get(key)
+        if self.unseen is not None and key in self.unseen:
+            values = self.unseen[key].iloc[self.rows]
+        else:
+            if self._results is None:
+                self._results = self.model.predict(self.read.take(self.rows), drivers=False)
+            values = self._results.get(key)
+        if key in ("grade", "held_out_grade"):
+            return values.astype(pd.CategoricalDtype(self.model.target.grades, ordered=True))
+        return values
 
 
-def row_sheets(model: Model, table: Table, target: str | None) -> list[Sheet]:
+def row_sheets(model: Model, table: Table, target: str | None, unseen: pd.DataFrame | None) -> list[Sheet]:
     """List the riskiest of the rows to score, and of the table's other rows."""
     sheets = []
     for key in RANKED:
         if count := _wanted(table, target, key).sum():
-            sheets.append(Ranking(model, table, target, key).sheet(slice(MOST_ROWS_KEPT)))
+            sheets.append(Ranking(model, table, target, key, unseen).sheet(slice(MOST_ROWS_KEPT)))
             if count > MOST_ROWS_KEPT:
                 note = say(
                     "The first {kept:,} of {count:,}; predictions.csv has all.", kept=MOST_ROWS_KEPT, count=count
                 )
-                sheets[-1].note = note
+                sheets[-1].note = sentences(sheets[-1].note, note)
     return sheets
 
 

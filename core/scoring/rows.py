@@ -60,7 +60,7 @@ class Rows:
 
 def _in_order(encoder: Encoder, columns: Mapping[str, Any], index: pd.Index) -> pd.DataFrame:
     blank = np.full(len(index), np.nan)
-    return pd.DataFrame({own.name: columns.get(own.name, blank) for own in encoder.indicators}, index, copy=False)
+    return pd.DataFrame({name: columns.get(name, blank) for name in encoder.names}, index, copy=False)
 
 
 def _from_values(indicator: Indicator, column: pd.Series) -> Any:

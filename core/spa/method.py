@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from riskmill.core.data.targets import Grades
+from riskmill.core.data.targets import Grades, numerals, own_names
 from riskmill.core.data.training import Training
 from riskmill.core.errors import InputError
 from riskmill.core.methods import Example, Fit, Method
@@ -12,6 +12,7 @@ from riskmill.core.spa import examples
 from riskmill.core.spa.describe import describe
 from riskmill.core.spa.grader import Grader
 from riskmill.core.spa.settings import Settings
+from riskmill.core.weighting.settings import PAPER_BOUNDARIES
 from riskmill.core.weighting.system import System, system_for
 
 
@@ -46,12 +47,23 @@ def check(training: Training, settings: Settings) -> None:
         )
 
 
+def name_grades(values: list[float], settings: Settings) -> dict[float, str] | None:
+    """Take 1, 2, 3 and so on for the scale's own grades, also where the table lacks some."""
+    boundaries = next(iter(settings.boundaries.values()), PAPER_BOUNDARIES if settings.preset == "paper" else None)
+    count = len(boundaries) - 1 if boundaries else settings.n_grades
+    if not set(values) <= set(range(1, count + 1)):
+        return own_names(values) if boundaries is None or len(values) == count else None
+    names = settings.grade_names or numerals(count)
+    return dict(enumerate(names, 1))
+
+
 def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
     """There is nothing to search, so the plan has no rounds."""
     yield from ()
     system = system_for(training, settings, settings.n_grades)
     grader = _grader(training, system, settings)
-    target = Grades(name=training.target_name, grades=system.grades)
+    given = training.target
+    target = given if isinstance(given, Grades) else Grades(name=training.target_name, grades=system.grades)
     return Fit(grader, target, partial(describe, training, grader, target, system, settings), learned=False)
 
 
@@ -71,6 +83,8 @@ METHOD = Method(
     plan=plan,
     example=Example(say("Equipment development"), examples.equipment, examples.JOB),
     needs_target=lambda settings: False,
+    name_grades=name_grades,
+    learns_gaps=lambda settings: False,
     takes_categories=False,
     suits=lambda training: False,
 )

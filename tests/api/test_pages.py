@@ -5,6 +5,7 @@ import shlex
 import subprocess
 from io import BytesIO
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -270,3 +271,35 @@ def test_scoring_takes_a_sheet_and_offers_to_go_on_without_a_column(page, tmp_pa
     scored = pd.read_csv(downloaded(page, page.get_by_role("button", name="Score without it")).path())
     assert scored["flags"].tolist() == ["load is missing"] * 3
     expect(page.locator("[data-score] output")).to_contain_text("Scored without 'load'")
+
+
+def test_a_price_moves_the_catch_and_a_review_finds_a_broken_model(page, stack, tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"site": [f"S{n}" for n in range(600)], "load": rng.normal(size=600), "wear": rng.random(600)})
+    table["failed"] = (table["load"] + rng.normal(0, 0.7, 600) > 1.5).astype(int)
+    later = table[:400].assign(failed=1 - table["failed"], load=table["load"] + (table.index < 5) * 3)
+    table[400:].to_csv(tmp_path / "test.csv", index=False)
+    later.to_csv(tmp_path / "later.csv", index=False)
+    start(page, "pca-ann", table[:400], tmp_path)
+    press(page, "Next: run")
+    page.get_by_label("Test table").set_input_files(tmp_path / "test.csv")
+    press(page, "Run")
+    job = finished(page)
+    expect(page.get_by_role("region", name="Conclusion")).to_contain_text("On the test table it catches")
+    assert pd.read_csv(BytesIO(stack.client.download(job, "predictions.csv")))["fold"].between(1, 5).all()
+
+    page.get_by_label("Score a new file").set_input_files(tmp_path / "later.csv")
+    page.get_by_label("and against an earlier file").set_input_files(tmp_path / "风险表.csv")
+    press(page, "Review the model on it")
+    expect(page.locator("[data-score] output")).to_contain_text("The model no longer holds")
+    expect(page.get_by_role("table", name="Rows whose answer changed")).to_contain_text("load went from")
+    assert stack.client.review(job, tmp_path / "later.csv", tmp_path / "风险表.csv")["holds"] is False
+
+    page.get_by_label("One miss is worth").fill("0")
+    caught = page.locator("[data-shows=caught]").inner_text().split()[0]
+    page.get_by_role("link", name="Run again at this price").click()
+    expect(page.get_by_label("Price of a miss")).to_have_value("0.1")
+    press(page, "Run")
+    result = stack.client.result(finished(page))
+    assert result["verdict"].startswith(f"On unseen rows it catches {caught} of")
+    assert "test_auc" in result["metrics"]

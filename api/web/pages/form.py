@@ -23,6 +23,7 @@ from riskmill.core.tables import Column, Reading, Table, words
 from riskmill.core.tables.values import plain
 
 Values = dict[str, str]
+ABOUT_TARGET = [field for field in describe(JobSpec) if field.name in ("target_kind", "miss_cost")]
 CORRECTIONS = [field for field in describe(Reading) if field.name not in ("roles", "grades")]
 
 
@@ -44,6 +45,7 @@ def suggested(table: Table, method: Method[Any]) -> Values:
 def from_spec(spec: JobSpec, table: Table, method: Method[Any]) -> Values:
     """Fill in the form as it would have been for an earlier job."""
     values = {f"validation.{name}": typed(value) for name, value in spec.validation} | {"seed": str(spec.seed)}
+    values |= {field.name: typed(getattr(spec, field.name)) for field in ABOUT_TARGET}
     directions = {"*": spec.directions} if isinstance(spec.directions, str) else spec.directions
     positions = {column.name: position for position, column in enumerate(table.columns)}
     for position, column in enumerate(table.columns):
@@ -112,7 +114,9 @@ def to_spec(values: Values, table: Table, method: Method[Any]) -> JobSpec:
             "target",
         )
     validation = {
-        name: values[f"validation.{name}"] for name in ("folds", "group", "ordered") if values.get(f"validation.{name}")
+        name: values[f"validation.{name}"]
+        for name in ("folds", "group", "ordered", "test")
+        if values.get(f"validation.{name}")
     }
     indicators = {position: name for position, name in indicators.items() if name != validation.get("group")}
     directions = {}
@@ -136,6 +140,7 @@ def to_spec(values: Values, table: Table, method: Method[Any]) -> JobSpec:
         "params": {name: value for name, value in params.items() if value},
         "validation": validation,
         "seed": values.get("seed") or 0,
+        **{field.name: values[field.name] for field in ABOUT_TARGET if values.get(field.name, "").strip()},
     }
     return parse(JobSpec, fields)
 

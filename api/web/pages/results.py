@@ -1,5 +1,6 @@
 """A finished job's page, and the parts of it that are fetched again: a page of a table, a what-if answer."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,8 +10,10 @@ from typing import Any
 from flask import Response, render_template, request, send_file
 from markupsafe import Markup
 
+from riskmill.api import apart
 from riskmill.api.service import Service
 from riskmill.api.web.context import service
+from riskmill.api.web.limits import content_of
 from riskmill.api.web.pages import form, pages
 from riskmill.api.web.schemas import VariantChoice
 from riskmill.core.errors import InputError, parse
@@ -18,7 +21,7 @@ from riskmill.core.result import Result, Sheet
 from riskmill.core.result.messages import say
 from riskmill.core.scoring.model import Model
 from riskmill.core.scoring.ranking import RANKED, Ranking
-from riskmill.core.tables import read_row
+from riskmill.core.tables import Reading, read_row
 from riskmill.tracking.store import JobRecord, NotFound
 
 ROWS_PER_PAGE = 12
@@ -57,8 +60,8 @@ class View:
     def _ranked(self, key: str, part: slice, sort: int | None, down: bool) -> tuple[int, Sheet]:
         ranking, keys = self.ranking(key), {}
         if sort is not None:
-            keys = dict(enumerate(ranking.sheet(slice(1)).keys))
-        return len(ranking), ranking.sheet(part, None if sort is None else keys.get(sort), down)
+            keys = dict(enumerate(ranking.sheet(slice(1), final=False).keys))
+        return len(ranking), ranking.sheet(part, None if sort is None else keys.get(sort), down, final=False)
 
     def _stored(self, key: str, part: slice, sort: int | None, down: bool) -> tuple[int, Sheet]:
         sheet = self.sheets[key]
@@ -76,7 +79,8 @@ def _choice(arguments: Mapping[str, str]) -> dict[str, Any]:
 @lru_cache(4)
 def _ranking(owner: Service, job_id: str, variant: str, key: str) -> Ranking:
     job = owner.store.job(job_id)
-    return Ranking(owner.model(job_id, {"variant": variant}), owner.table(job.dataset), job.spec["target"], key)
+    model, unseen = owner.model(job_id, {"variant": variant}), owner.unseen(job_id, {"variant": variant})
+    return Ranking(model, owner.table(job.dataset), job.spec["target"], key, unseen)
 
 
 def _sort_key(cell: Any) -> tuple[int, Any]:
@@ -122,6 +126,14 @@ def what_if(job_id: str) -> str:
     except InputError as error:
         return render_template("what_if.html", error=error)
     return render_template("what_if.html", answer=answer, model=model, grades=model.target.grades or [])
+
+
+@pages.post("/jobs/<job_id>/review")
+def review(job_id: str) -> str:
+    model, reading = service().model(job_id, _choice(request.args)), parse(Reading, json.loads(request.form["reading"]))
+    contents = [content_of(file, reading) for file in (request.files["file"], request.files.get("previous")) if file]
+    found = apart.review(model, contents, reading, "allow_absent" in request.form)
+    return render_template("review.html", review=found, grades=model.target.grades or [])
 
 
 @pages.get("/score")

@@ -5,6 +5,7 @@ from typing import Any
 
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from werkzeug.datastructures import FileStorage
 
 from riskmill.api.settings_text import describe, typed
 from riskmill.api.web.context import service
@@ -96,6 +97,7 @@ def new_job(dataset_id: str) -> ResponseReturnValue:
     if request.method == "GET" and "like" in request.args:
         earlier = service().store.job(request.args["like"])
         step, values = "settings", form.from_spec(JobSpec(**earlier.spec), current, method)
+        values["miss_cost"] = request.args.get("miss_cost", values["miss_cost"])
     elif request.method == "GET":
         values = form.suggested(current, method)
     else:
@@ -107,13 +109,15 @@ def new_job(dataset_id: str) -> ResponseReturnValue:
             if (reading := form.with_grades(values, current, before)) != before:
                 dataset_id, _ = service().reread(dataset_id, reading)
                 current = service().table(dataset_id)
+            if test := request.files.get("test"):
+                values["validation.test"] = _upload_test(test)
             if step == "run":
                 job = service().submit(dataset_id, form.to_spec(values, current, method), values.get("name"))
                 return redirect(url_for(".job", job_id=job.id), 303)
             if step == "settings":
                 _check_columns(values, current, method)
         except InputError as refusal:
-            error, step = refusal, "columns" if (refusal.field or "").startswith(_ABOUT_COLUMNS) else "settings"
+            error, step = refusal, "columns" if (refusal.field or "").split(".")[0] in _ABOUT_COLUMNS else "settings"
 
     on_columns = step == "columns"
     hidden = {
@@ -136,8 +140,17 @@ def new_job(dataset_id: str) -> ResponseReturnValue:
         target=next(iter(form.with_role(values, current, "target").values()), None),
         trends=_trends(values, current, method) if on_columns and method.takes_directions else {},
         settings=describe(method.settings),
-        validation=validation,
+        validation=[each for each in validation if each.name != "test"],
+        about_target=form.ABOUT_TARGET,
+        test_name=values.get("validation.test") and service().table_name(values["validation.test"]),
     )
+
+
+def _upload_test(file: FileStorage) -> str:
+    try:
+        return service().upload(file.filename or "", content_of(file), Reading())[0]
+    except InputError as error:
+        raise InputError(error.message, "validation.test") from None
 
 
 def _check_columns(values: form.Values, current: Table, method: Method[Any]) -> None:
@@ -146,7 +159,7 @@ def _check_columns(values: form.Values, current: Table, method: Method[Any]) -> 
         Job(current, form.to_spec(values, current, method))
     except InputError as error:
         awaits_settings = error.field == "target" and not form.with_role(values, current, "target")
-        if (error.field or "").startswith(_ABOUT_COLUMNS) and not awaits_settings:
+        if (error.field or "").split(".")[0] in _ABOUT_COLUMNS and not awaits_settings:
             raise
 
 

@@ -13,7 +13,17 @@ const STYLES = {
 // Plotly reads a little HTML in any text.
 const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
+// Each count is shaded by its share of its row, so that a rare grade is seen.
+function matrix(series, chart) {
+  const width = chart.x_names.length;
+  const counts = chart.y_names.map((_, row) => series.z.slice(row * width, (row + 1) * width));
+  const z = counts.map((row) => row.map((count) => count / Math.max(1, row.reduce((a, b) => a + b))));
+  const colorscale = [[0, "#f4f8fc"], [1, BLUE]];
+  return { type: "heatmap", z, text: counts, texttemplate: "%{text:,}", zmin: 0, zmax: 1, colorscale, showscale: false, xgap: 2, ygap: 2, hoverinfo: "skip" };
+}
+
 function trace(series, chart) {
+  if (series.style === "matrix") return matrix(series, chart);
   const hovertext = chart.x_names ? series.x.map((x) => plain(chart.x_names[x] ?? "")) : series.z?.map((z) => `${chart.z_label} ${z.toPrecision(4)}`);
   const cells = { mode: "markers", marker: { symbol: "square", size: series.style === "cells" ? 17 : 5, line: { color: "#fff", width: 0.5 }, color: series.z, coloraxis: "coloraxis" } };
   const hoverinfo = chart.x_names ? "y+text" : "x+y+text";
@@ -26,6 +36,7 @@ function drawChart(element, chart) {
   const shorten = (name) => plain(name.length > 18 ? `${name.slice(0, 17)}…` : name);
   if (chart.x_names) Object.assign(xaxis, { tickvals: [...chart.x_names.keys()], ticktext: chart.x_names.map(shorten), showgrid: false });
   else if (chart.series[0].variants) xaxis.tickvals = [...new Set(chart.series.flatMap((series) => series.x))];
+  if (chart.y_names) Object.assign(yaxis, { tickvals: [...chart.y_names.keys()], ticktext: chart.y_names.map(shorten), showgrid: false, autorange: "reversed" });
   if (chart.z_label) xaxis.dtick = yaxis.dtick = 1;
   // Colours stop at the median, so that they tell the good cells apart.
   const heights = chart.series[0].z?.toSorted((a, b) => a - b) ?? [];

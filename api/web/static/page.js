@@ -34,10 +34,8 @@ on("submit", "[data-answer]", (form, event) => {
   load(form.querySelector("output"), form.action, { method: "POST", body: new FormData(form) });
 });
 
-on("submit", "[data-score]", async (form, event) => {
-  event.preventDefault();
-  const output = form.querySelector("output");
-  const body = new FormData(form, event.submitter);
+function scoringRequest(form, submitter) {
+  const body = new FormData(form, submitter);
   const reading = {};
   for (const { name, value } of form.querySelectorAll("[data-reading] [name]")) {
     body.delete(name);
@@ -45,16 +43,52 @@ on("submit", "[data-score]", async (form, event) => {
   }
   body.set("reading", JSON.stringify(reading));
   if (!body.get("file").name) body.set("file", new File([form.querySelector("textarea").value], "rows"));
-  say(output, "", ["Scoring…"]);
-  const reply = await fetch(form.action, { method: "POST", body });
-  const problem = reply.ok ? null : await reply.json();
-  form.querySelector("[name=allow_absent]").hidden = problem?.field !== "allow_absent";
-  if (problem) return say(output, "problem", [problem.detail]);
-  const download = `${body.get("file").name.replace(/\.\w+$/, "")} - predictions.csv`;
+  return body;
+}
+
+async function saveScores(output, reply, fileName) {
+  const download = `${fileName.replace(/\.\w+$/, "")} - predictions.csv`;
   Object.assign(document.createElement("a"), { href: URL.createObjectURL(await reply.blob()), download }).click();
   const notices = reply.headers.get("Riskmill-Notice")?.split(", ").map(decodeURIComponent) ?? [];
   say(output, "notices ps-3", [`Saved as ${download}.`, ...notices]);
+}
+
+on("submit", "[data-score]", async (form, event) => {
+  event.preventDefault();
+  const [output, offer] = [form.querySelector("output"), form.querySelector("[name=allow_absent]")];
+  // The offer to go on without a column repeats whatever was asked last.
+  if (event.submitter !== offer) form.asked = event.submitter;
+  const reviewing = form.asked?.matches("[data-review]");
+  const body = scoringRequest(form, event.submitter);
+  if (!reviewing) ["previous", "csrf_token"].forEach((name) => body.delete(name));
+  say(output, "", ["Scoring…"]);
+  const reply = await fetch(reviewing ? form.asked.formAction : form.action, { method: "POST", body }).catch(() => null);
+  if (!reply) return say(output, "problem", ["The service did not answer. Try again."]);
+  const problem = reply.ok ? null : await reply.json();
+  offer.hidden = problem?.field !== "allow_absent";
+  if (problem) say(output, "problem", [problem.detail]);
+  else if (reviewing) output.innerHTML = await reply.text();
+  else await saveScores(output, reply, body.get("file").name);
 });
+
+function showPrice(slider) {
+  const section = slider.closest("[data-prices]");
+  const [price, caught, missed, alarms, quiet] = JSON.parse(section.dataset.prices)[slider.value];
+  const share = (part, rest) => `${part.toLocaleString()} (${Math.round((100 * part) / (part + rest))}%)`;
+  const words = {
+    price: price === null ? "what makes every grade count alike" : `${price} false alarm${price === 1 ? "" : "s"}`,
+    caught: share(caught, missed),
+    missed: share(missed, caught),
+    false_alarms: share(alarms, quiet),
+  };
+  for (const element of section.querySelectorAll("[data-shows]")) element.textContent = words[element.dataset.shows];
+  slider.ariaValueText = words.price;
+  const again = section.querySelector("[data-again]");
+  again.href = `${again.dataset.again}&miss_cost=${price ?? ""}`;
+}
+
+on("input", "[data-prices] input", showPrice);
+document.querySelectorAll("[data-prices] input").forEach(showPrice);
 
 on("submit", "[data-confirm]", (form, event) => confirm(form.dataset.confirm) || event.preventDefault());
 

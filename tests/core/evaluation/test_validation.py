@@ -13,8 +13,9 @@ from riskmill.core.data.time_order import in_time_order
 from riskmill.core.data.training import Training
 from riskmill.core.evaluation.cross_validation import cross_validate
 from riskmill.core.evaluation.folds import assign_folds
-from riskmill.core.evaluation.verdict import verdict
-from riskmill.core.methods import Fit, HeldOut, Predictor, Scores
+from riskmill.core.evaluation.kind import UNSEEN, Trial
+from riskmill.core.evaluation.kinds import kind_of
+from riskmill.core.methods import Fit, Predictor, Scores
 
 
 class Nearest(Predictor):
@@ -43,10 +44,8 @@ def test_answers_are_those_of_leaving_each_row_out():
     x, y = np.random.default_rng(0).random((2, 12))
     method = dataclasses.replace(methods.find("pca-ann"), plan=memorise, seconds=lambda *_: 0)
     held_out = plans.run(cross_validate(method, training_of(x, y, folds=12), None, 0)).default.held_out
-    assert (
-        held_out.answers["prediction"].tolist() == y[(np.abs(x[:, None] - x) + 9 * np.eye(12)).argmin(axis=1)].tolist()
-    )
-    assert held_out.naive["prediction"] == pytest.approx((y.sum() - y) / 11)
+    assert held_out.scores.prediction.tolist() == y[(np.abs(x[:, None] - x) + 9 * np.eye(12)).argmin(axis=1)].tolist()
+    assert held_out.baselines["baseline"]["prediction"] == pytest.approx((y.sum() - y) / 11)
 
 
 @pytest.mark.parametrize("ordered", [False, True])
@@ -119,15 +118,15 @@ def test_a_real_table_that_is_mostly_sorted_gets_shuffled_folds(shared):
 def test_nothing_was_learned_if_r2_is_not_above_zero():
     y = np.arange(100.0)
     answers, naive = {"prediction": y + 30}, {"prediction": np.where(y < 50, 74.5, 24.5)}
-    said = verdict(HeldOut(np.arange(100) // 50, answers, naive, naive), training_of(y, y, ordered=True))
-    assert said.startswith("Nothing was learned")
+    said = kind_of(target_of("y", None)).verdict(Trial(UNSEEN, y, answers, {"baseline": naive}, None))
+    assert "Nothing was learned" in said
     assert said.endswith("the mean (28.9).")
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_on_noise_nothing_was_learned(seed):
     table = pd.DataFrame(np.random.default_rng(seed).normal(size=(30 + 10 * seed, 7))).add_prefix("x")
-    assert run("rs-lssvm", table, target="x6", folds=5).result.verdict.startswith("Nothing was learned")
+    assert "Nothing was learned" in run("rs-lssvm", table, target="x6", folds=5).result.verdict
 
 
 @pytest.mark.parametrize("graded", [False, True])
@@ -138,7 +137,7 @@ def test_intervals_and_sets_cover_nine_in_ten_fresh_rows(graded):
             np.array(["low", "mid", "high"])[np.digitize(t["y"], [12, 17])] for t in (table, fresh)
         )
     outcome = run("rs-lssvm", table, target="y", folds=5, params={"refine": False, "reduce": "never"})
-    assert outcome.result.verdict.startswith("The model has learned something")
+    assert "The model has learned something" in outcome.result.verdict
     rows = zip(outcome.model.explain(fresh), fresh["y"], strict=True)
     assert 0.85 < np.mean([y in row.plausible if graded else row.low <= y <= row.high for row, y in rows]) < 0.96
 
