@@ -77,7 +77,8 @@ class Notation(BaseModel, frozen=True, allow_inf_nan=False):
         own = cells.usual_unit
         if own == "l" and self.unit == "":  # 0.01L is a detection limit, even with no bare number beside it.
             return ""
-        if own in _SHARES and self.unit == "" and self._largest > _LARGEST_SHARE:
+        largest_share = 1 if own in plain(str(column.name)) else _LARGEST_SHARE  # As under 不良率(%)
+        if own in _SHARES and self.unit == "" and self._largest > largest_share:
             cell = next(cell for cell, spelled in cells.spellings.items() if spelled.unit == own)
             raise _fault(
                 say(
