@@ -5,10 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 
 from riskmill.core.brb import front
-from riskmill.core.brb.found import Found
-from riskmill.core.brb.rule_base import RuleBase
+from riskmill.core.brb.found import Base, Found
+from riskmill.core.brb.moved import moved_rules
 from riskmill.core.data.targets import Number
 from riskmill.core.data.training import Training
+from riskmill.core.evaluation.metrics import brier_losses
 from riskmill.core.result import Result, Sheet
 from riskmill.core.result.facts import input_key, rows_sheet
 from riskmill.core.result.messages import counted, joined, say
@@ -27,10 +28,14 @@ def describe(
         return Result(summary=[summary], metrics={"n_rules": size}, tables=rules)
 
     measure = say("Brier score") if training.grades else say("mean squared error")
+    unseen = {count: held_out[front.variant_id(count)] for count in errors} if held_out else {}
     points = [{"n_rules": count, "mse": error} for count, error in errors.items()]
     for point, count in zip(points, errors, strict=True):
-        if held_out:
-            point["cv_rmse"] = held_out[front.variant_id(count)]
+        point |= {name: by[count] for name, by in (("cv_rmse", unseen), ("estimated_rmse", found.estimates)) if by}
+    if found.estimates:
+        chart = front.held_out_chart(unseen or found.estimates, size)
+    else:
+        chart = front.chart(errors, _earlier_fronts(found), size, bool(training.grades))
     fit = say(
         "{size} rules predict {target} with a {measure} of {error:.4g} on the {rows:,} training rows.",
         size=size,
@@ -44,12 +49,30 @@ def describe(
         notices=list(found.notices),
         metrics={"n_rules": size, "train_mse": errors[size]},
         front=points,
-        charts=[front.chart(errors, _earlier_fronts(found), size, bool(training.grades))] if len(errors) > 1 else [],
-        tables=[_front(points, errors, measure), *rules, _directions(training, found.trends), *found.tables],
-        history={f"mse_{k}_rules": [(step, best[k]) for step, best in found.history.items()] for k in errors},
+        charts=[chart] if len(errors) > 1 else [],
+        tables=[
+            _front(points, (unseen or found.estimates) if found.estimates else errors, found, measure),
+            *rules,
+            _directions(training, found),
+            *found.tables,
+        ],
+        history={
+            f"mse_{k}_rules": [(step, best[k]) for step, best in found.history.items()] for k in errors if found.history
+        },
     )
+    if found.start:
+        before = result.metrics["train_mse_before"] = training_error(found.start, training)
+        result.summary.insert(1, say("Before training it was {error:.4g}.", error=before))
+        result.tables.append(moved_rules(found.start, base))
     _add_contrary_rows(result, base, training)
     return result
+
+
+def training_error(base: Base, training: Training) -> float:
+    scores = base.score(training.X)
+    if not training.grades:
+        return float(np.mean((scores.prediction - training.y) ** 2))
+    return float(brier_losses(np.asarray(scores.probabilities), training.y.astype(int) - 1).mean())
 
 
 def _earlier_fronts(found: Found) -> list[tuple[str, Mapping[int, float]]]:
@@ -59,11 +82,19 @@ def _earlier_fronts(found: Found) -> list[tuple[str, Mapping[int, float]]]:
     return [(say("After step {step}", step=step), found.history[step]) for step in shown]
 
 
-def _front(points: list[dict[str, float]], errors: Mapping[int, float], measure: str) -> Sheet:
-    labels = {"n_rules": say("n_rules"), "mse": say("mse"), "cv_rmse": say("RMSE on unseen rows")}
+def _front(points: list[dict[str, float]], errors: Mapping[int, float], found: Found, measure: str) -> Sheet:
+    labels = {
+        "n_rules": say("n_rules"),
+        "mse": say("mse"),
+        "cv_rmse": say("RMSE on unseen rows"),
+        "estimated_rmse": say("as the search estimated it"),
+    }
     remarks = dict.fromkeys(errors, say("no better than fewer rules"))
     remarks |= dict.fromkeys(front.non_dominated(errors), say("on the Pareto front"))
-    remarks[front.elbow(errors)] = say("the elbow of the front")
+    if found.default is None:
+        remarks[front.elbow(errors)] = say("the elbow of the front")
+    else:
+        remarks[found.default] = say("the smallest that the search found about as good as the best")
     return Sheet(
         key="front",
         title=say("Best rule base of each size"),
@@ -94,30 +125,34 @@ def _held(training: Training, trends: np.ndarray) -> str:
     )
 
 
-def _directions(training: Training, trends: np.ndarray) -> Sheet:
+def _directions(training: Training, found: Found) -> Sheet:
     words = {1: say("riskiest when higher"), -1: say("riskiest when lower"), 0: say("free")}
 
-    def why(stated: int | None, trend: int) -> str:
-        if stated is not None:
+    def why(column: int) -> str:
+        if training.encoder.indicators[column].trend is not None:
             return say("as stated")
-        return say("a clear trend") if trend else ""
+        if column in np.flatnonzero(found.dropped):
+            return say("holding its trend would cost accuracy")
+        return say("a clear trend") if found.trends[column] else ""
 
     return Sheet(
         key="directions",
         title=say("Directions held"),
         columns={"indicator": say("indicator"), "direction": say("direction"), "why": say("why")},
         rows=[
-            [each.label, words[int(trend)], why(each.trend, trend)]
-            for each, trend in zip(training.encoder.indicators, trends, strict=True)
+            [each.label, words[int(trend)], why(column)]
+            for column, (each, trend) in enumerate(zip(training.encoder.indicators, found.trends, strict=True))
         ],
     )
 
 
-def _add_contrary_rows(result: Result, base: RuleBase, training: Training) -> None:
+def _add_contrary_rows(result: Result, base: Base, training: Training) -> None:
     """List the rows whose target is far from the prediction, both for this model and for this table."""
     assert training.target
-    predicted, actual = training.target.shown(base.predict(training.X)), training.target.on_scale(training.y)
+    predicted, actual = training.target.shown(base.score(training.X).prediction), training.target.on_scale(training.y)
     misses = np.abs(predicted - actual)
+    if len(training.grades or ()) == 2:  # A rare event is unlikely in most rows where it happens, and no mistake.
+        return
     contrary = np.flatnonzero(misses > max(3 * np.sqrt(np.mean(misses**2)), 0.25 * np.ptp(actual)))
     if not len(contrary):
         return

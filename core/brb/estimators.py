@@ -8,6 +8,7 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 
 from riskmill.core.brb.method import METHOD
 from riskmill.core.brb.rule_base import RuleBase
+from riskmill.core.brb.short.base import ShortBase
 from riskmill.core.data.targets import Target
 from riskmill.core.jobs.estimator import PlanEstimator
 
@@ -123,7 +124,7 @@ class _BRB(PlanEstimator):
         self.front_ = pd.DataFrame(self.result_.front)
         bases = [variant.predictor for variant in fit.offered]
         self.rule_base_ = fit.predictor
-        self.rule_bases_ = {base.n_rules: base for base in bases if isinstance(base, RuleBase)}
+        self.rule_bases_ = {base.n_rules: base for base in bases if isinstance(base, RuleBase | ShortBase)}
         return self
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from riskmill.core.brb import default_search, reversals, spreadsheet
+from riskmill.core.brb import reversals, spreadsheet
 from riskmill.core.brb.found import Found
 from riskmill.core.brb.moves import beliefs_for
 from riskmill.core.brb.refine import Goal, Refiner
@@ -105,7 +105,7 @@ def seconds(training: Training, settings: Settings) -> float:
 
 
 def _epochs(settings: Settings) -> int:
-    return int(np.clip(EPOCHS * np.sqrt(default_search.budget(settings) / 9), 2, 40))
+    return int(np.clip(EPOCHS * np.sqrt(settings.budget / 9), 2, 40))
 
 
 def search(training: Training, settings: Settings, seed: int) -> Plan[Found]:
@@ -149,8 +149,9 @@ def search(training: Training, settings: Settings, seed: int) -> Plan[Found]:
             (yield Round(units, say("Training, epoch {epoch}", epoch=epoch + 1), start, end, found.preview())),
             strict=True,
         )
-        found.bases = {r.base.n_rules: r.rule_base(states[i]["vector"]) for i, r in enumerate(refiners)}
-        found.history[epoch + 1] = {size: _error(base, goal, training) for size, base in found.bases.items()}
+        trained = {r.base.n_rules: r.rule_base(states[i]["vector"]) for i, r in enumerate(refiners)}
+        found.bases = dict(trained)
+        found.history[epoch + 1] = {size: _error(base, goal, training) for size, base in trained.items()}
 
     for index, refiner in enumerate(refiners):
         vector, rng = states[index]["vector"], seeded(seed, index)
@@ -164,6 +165,7 @@ def search(training: Training, settings: Settings, seed: int) -> Plan[Found]:
         else:
             raise _cannot_hold(training, found.trends)
         found.bases[refiner.base.n_rules] = refiner.rule_base(vector)
+    found.start = None if settings.rule_base is None else bases[0]
     return found
 
 

@@ -6,7 +6,10 @@ import numpy as np
 
 from riskmill.core.brb import front
 from riskmill.core.brb.rule_base import RuleBase
+from riskmill.core.brb.short.base import ShortBase
 from riskmill.core.result import Chart, Sheet
+
+Base = RuleBase | ShortBase
 
 
 @dataclass
@@ -14,11 +17,17 @@ class Found:
     """What a search has found so far, and the `trends` that it holds.
 
     `history` maps a generation or epoch to the best error of each rule count by then, in the target's units.
+    `dropped` are clear trends that would have cost accuracy. A search that holds rows out gives each size's
+    `estimates` of its RMSE on them, and its `default` size. `start` is the given base that was trained.
     """
 
-    bases: dict[int, RuleBase] = field(default_factory=dict)
+    bases: dict[int, Base] = field(default_factory=dict)
     history: dict[int, dict[int, float]] = field(default_factory=dict)
     trends: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
+    dropped: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
+    estimates: dict[int, float] = field(default_factory=dict)
+    default: int | None = None
+    start: Base | None = None
     tables: list[Sheet] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 

@@ -37,20 +37,32 @@ def chart(
     shown: int | None = None,
     graded: bool = False,
 ) -> Chart:
-    """Draw the front over named earlier states of the search, and ring the size that is `shown` or else the elbow."""
-
-    def series(name: str, values: Mapping[int, float], sizes: Sequence[int], style: str) -> Series:
-        heights = [values[size] for size in sizes]
-        return Series(name=name, x=sizes, y=heights, style=style, variants=list(map(variant_id, sizes)))
-
-    front = non_dominated(errors)
-    lines = [series(name, values, sorted(values), "guide") for name, values in earlier]
-    lines.append(series(say("Pareto front"), errors, front, "line"))
-    if dominated := sorted(set(errors) - set(front)):
-        lines.append(series(say("No better than fewer rules"), errors, dominated, "points"))
-    if shown is None or shown == elbow(errors):
-        lines.append(series(say("Elbow"), errors, [elbow(errors)], "highlight"))
-    else:
-        lines.append(series(say("This model"), errors, [shown], "highlight"))
+    """Draw the front of training errors over named earlier states of the search. Ring `shown`, or else the elbow."""
+    lines = [_series(name, values, sorted(values), "guide") for name, values in earlier]
+    is_elbow = shown is None or shown == elbow(errors)
+    ring = _series(say("Elbow") if is_elbow else say("This model"), errors, [shown or elbow(errors)], "highlight")
     measure = say("Training Brier score") if graded else say("Training MSE")
-    return Chart(key="front", title=say("Pareto front"), x_label=say("Rules"), y_label=measure, series=lines)
+    return _chart([*lines, *_front(errors), ring], measure)
+
+
+def held_out_chart(errors: Mapping[int, float], shown: int | None = None) -> Chart:
+    """Draw the front of each size's RMSE on unseen rows."""
+    ring = [] if shown is None else [_series(say("This model"), errors, [shown], "highlight")]
+    return _chart([*_front(errors), *ring], say("RMSE on unseen rows"))
+
+
+def _front(errors: Mapping[int, float]) -> list[Series]:
+    front = non_dominated(errors)
+    lines = [_series(say("Pareto front"), errors, front, "line")]
+    if dominated := sorted(set(errors) - set(front)):
+        lines.append(_series(say("No better than fewer rules"), errors, dominated, "points"))
+    return lines
+
+
+def _series(name: str, values: Mapping[int, float], sizes: Sequence[int], style: str) -> Series:
+    heights = [values[size] for size in sizes]
+    return Series(name=name, x=sizes, y=heights, style=style, variants=list(map(variant_id, sizes)))
+
+
+def _chart(series: list[Series], measure: str) -> Chart:
+    return Chart(key="front", title=say("Pareto front"), x_label=say("Rules"), y_label=measure, series=series)

@@ -1,31 +1,44 @@
 """The `brb` method, as the registry sees it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from riskmill.core.brb import default_search, examples, expert, front, paper, spreadsheet
-from riskmill.core.brb.describe import describe
+from riskmill.core.brb import examples, expert, front, or_search, paper, short_given, short_search, spreadsheet
+from riskmill.core.brb.describe import describe, training_error
+from riskmill.core.brb.found import Base
 from riskmill.core.brb.rule_base import RuleBase
 from riskmill.core.brb.settings import Settings
-from riskmill.core.data.targets import Grades, Target, own_names, target_of
+from riskmill.core.brb.short import sheet
+from riskmill.core.brb.short.base import ShortBase
+from riskmill.core.data.targets import Grades, Number, Target, own_names
 from riskmill.core.data.training import Training
 from riskmill.core.errors import InputError, unknown
 from riskmill.core.methods import Example, Fit, Method, Variant
 from riskmill.core.methods.contract import Named
 from riskmill.core.plans import Plan, Round, within
 from riskmill.core.result.messages import counted, listing, say
+from riskmill.core.tables.values import number_in
 
 MOST_INDICATORS, MOST_GRADES = 120, 20
 
 
-def _search(settings: Settings) -> Any:
+def _search(training: Training, settings: Settings) -> Any:
     """Return the module whose `search` and `seconds` suit the settings."""
+    if _is_short(settings):
+        return short_given
     if settings.rule_base is not None or settings.connective == "and":
         return expert
-    return paper if settings.preset == "paper" else default_search
+    if settings.searches_short and (training.grades or not settings.utilities):
+        return short_search
+    return paper if settings.preset == "paper" else or_search
+
+
+def _is_short(settings: Settings) -> bool:
+    return settings.rule_base is not None and sheet.is_short(settings.rule_base)
 
 
 def check(training: Training, settings: Settings) -> None:
@@ -47,14 +60,15 @@ def check(training: Training, settings: Settings) -> None:
     for name in settings.bounds:
         if name not in training.frame:
             raise unknown(say("indicator"), name, training.frame, "params.bounds")
-    if _search(settings) is expert:
-        rules = expert.starts(training, settings)[0].n_rules
+    search = _search(training, settings)
+    if search in (expert, short_given):
+        rules = search.starts(training, settings)[0].n_rules
         if beyond := [part for part in settings.frozen if isinstance(part, int) and not 1 <= part <= rules]:
             raise InputError(
                 say("There is no rule {names} among the {rules} to freeze.", names=listing(beyond), rules=rules),
                 "params.frozen",
             )
-    elif _search(settings) is paper:
+    elif search is paper:
         if any(indicator.trend for indicator in training.encoder.indicators):
             raise InputError(say("The paper's search holds no direction. Use the default preset."), "directions")
         if settings.population < len(settings.rule_counts(*training.frame.shape)):
@@ -65,25 +79,27 @@ def check(training: Training, settings: Settings) -> None:
 
 def seconds(training: Training, settings: Settings) -> float:
     """Estimate the CPU time of the search, and of scoring all rows with the base of each size."""
-    return _search(settings).seconds(training, settings) + training.frame.size * 2e-7
+    return _search(training, settings).seconds(training, settings) + training.frame.size * 2e-7
 
 
 def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
-    """Find the best base of each size, and choose the elbow of their front."""
-    found = yield from within(_search(settings).search(training, settings, seed), 0, 0.99)
+    """Find the best base of each size. Unless the search has chosen one by held-out rows, take the front's elbow."""
+    found = yield from within(_search(training, settings).search(training, settings, seed), 0, 0.99)
     for base in found.bases.values():
         base.grades = training.grades or base.grades
+    if found.start:
+        found.start.grades = training.grades or found.start.grades
     errors: dict[int, float] = {}
     if training.target:
         # These are units because every worker repeats the code between rounds, and a table may be long.
-        units = [partial(_error, base, training) for base in found.bases.values()]
+        units = [partial(training_error, base, training) for base in found.bases.values()]
         errors = dict(zip(found.bases, (yield Round(units, say("Measuring"), 0.99, 1, found.preview())), strict=True))
     variants = [
         Variant(
             front.variant_id(size),
             counted("{count} rule", "{count} rules", size),
             base,
-            training.target or target_of("risk", base.grades),
+            training.target or _own_scale(base),
             partial(describe, training, found, errors, size),
             training,
             learned=settings.train,
@@ -91,7 +107,14 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
         )
         for size, base in found.bases.items()
     ]
+    if found.default is not None:
+        return replace(Fit.among(variants, front.variant_id(found.default)), chose_by_validation=True)
     return Fit.among(variants, front.variant_id(front.elbow(errors) if errors else min(found.bases)))
+
+
+def _own_scale(base: Base) -> Target:
+    """Return what rules that were given with no target predict."""
+    return Grades(name="risk", grades=base.grades, utilities=base.utilities) if base.grades else Number(name="risk")
 
 
 def rescale(target: Target, settings: Settings) -> Target:
@@ -113,7 +136,9 @@ def rescale(target: Target, settings: Settings) -> Target:
 
 def name_grades(values: list[float], settings: Settings) -> dict[float, str] | None:
     """Keep a target a number if the settings spread other grades over it."""
-    if settings.rule_base is not None:
+    if settings.rule_base is not None and _is_short(settings):
+        suits = list(map(number_in, sheet.from_cells(settings.rule_base).grades)) == values
+    elif settings.rule_base is not None:
         suits = spreadsheet.grade_numbers(settings.rule_base) == values
     else:
         suits = len(settings.utilities or values) == len(values)
@@ -121,9 +146,12 @@ def name_grades(values: list[float], settings: Settings) -> dict[float, str] | N
 
 
 def _stated_utilities(settings: Settings) -> list[float] | None:
-    if settings.utilities is None and settings.rule_base is not None:
+    if settings.utilities is not None or settings.rule_base is None:
+        return settings.utilities
+    if not _is_short(settings):
         return spreadsheet.stated_utilities(settings.rule_base)
-    return settings.utilities
+    utilities = sheet.from_cells(settings.rule_base).utilities
+    return None if utilities == list(range(1, len(utilities) + 1)) else utilities
 
 
 def _rises(values: list[float]) -> bool:
@@ -137,25 +165,19 @@ def _states_another_scale(target: Grades, settings: Settings) -> bool:
 
 def settle(training: Training, settings: Settings) -> Settings:
     """Choose the rule counts by the whole table, since a fold has fewer rows and might search others."""
-    if _search(settings) is expert:
+    if _search(training, settings) in (short_search, short_given):
+        return settings
+    if _search(training, settings) is expert:
         counts: Sequence[int] = [base.n_rules for base in expert.starts(training, settings)]
     else:
         counts = settings.rule_counts(*training.frame.shape)
     return settings.model_copy(update={"n_rules": (min(counts), max(counts))})
 
 
-def _error(base: RuleBase, training: Training) -> float:
-    scores = base.score(training.X)
-    if not training.grades:
-        return float(np.mean((scores.prediction - training.y) ** 2))
-    actual = np.eye(len(training.grades))[training.y.astype(int) - 1]
-    return float(((scores.probabilities - actual) ** 2).sum(axis=1).mean())
-
-
 def _columns(settings: Settings) -> list[Named] | None:
     if settings.rule_base is None:
         return None
-    return spreadsheet.named_indicators(settings.rule_base)
+    return (sheet if _is_short(settings) else spreadsheet).named_indicators(settings.rule_base)
 
 
 METHOD = Method(
@@ -163,19 +185,20 @@ METHOD = Method(
     title=say("Belief rule base"),
     task=say("Learn readable rules"),
     about=say(
-        "Finds a few IF-THEN rules with degrees of belief, or starts from an expert's, and holds clear trends so "
+        "Finds short IF-THEN rules with degrees of belief, or starts from an expert's, and holds clear trends so "
         "that a worse reading never gets a safer answer."
     ),
     source=say("Xu et al., Acta Automatica Sinica, doi 10.16383/j.aas.c190580; Yang and Xu 2002."),
     settings=Settings,
     predictor=RuleBase,
+    forms={"short": ShortBase},
     check=check,
     seconds=seconds,
     plan=plan,
     example=Example("Pipeline leaks", examples.pipeline, {"target": "leak_size", "params": {"effort": "quick"}}),
     needs_target=lambda settings: settings.train,
     columns=_columns,
-    suits=lambda training: training.frame.shape[1] <= 30,
+    suits=lambda training: training.frame.shape[1] <= MOST_INDICATORS,
     name_grades=name_grades,
     learns_gaps=lambda settings: False,
     rescale=rescale,

@@ -10,6 +10,8 @@ import pandas as pd
 
 from riskmill.core.brb import evidence, inference, spreadsheet
 from riskmill.core.brb.rules import ROUNDING, Rules
+from riskmill.core.brb.short import sheet as short_sheet
+from riskmill.core.brb.short.base import ShortBase
 from riskmill.core.data.encoder import Encoder, plain_numbers
 from riskmill.core.data.indicator import Indicator
 from riskmill.core.data.targets import Target
@@ -73,21 +75,22 @@ class RuleBase(Rules):
     @classmethod
     def from_table(
         cls, path: str | Path, terms: Mapping[str, Mapping[str, float]] | None = None, connective: str | None = None
-    ) -> "RuleBase":
+    ) -> "RuleBase | ShortBase":
         """Read rules from a spreadsheet laid out as `to_table` writes it.
 
         `terms` gives, by indicator, the values of words that the file does not define. Without a
         `connective` here or in the file, a full grid of rules is read as AND and anything else as OR.
         """
         cells = read_cells(Path(path).read_bytes(), "rules")
+        if short_sheet.is_short(cells):
+            return ShortBase(**dict(short_sheet.from_cells(cells)))
         return cls(**dict(spreadsheet.from_cells(cells, terms or {}, connective)))
 
     def to_table(self, path: str | Path) -> None:
         """Write the rules as a workbook if the name ends in .xlsx, else as CSV."""
-        from riskmill.core.report.spreadsheets import sheet_csv, workbook
+        from riskmill.core.report.spreadsheets import save
 
-        sheet = spreadsheet.to_sheet(self)
-        Path(path).write_bytes(workbook([sheet]) if Path(path).suffix.lower() == ".xlsx" else sheet_csv(sheet))
+        save(spreadsheet.to_sheet(self), path)
 
     def predict(self, X: Any) -> np.ndarray:
         """Return each row's expected utility, with ignorance valued at the middle of the scale."""

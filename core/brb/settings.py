@@ -8,6 +8,8 @@ from pydantic import BaseModel, Field, field_validator, model_validator
 
 from riskmill.core.brb import spreadsheet
 from riskmill.core.brb.rule_base import RuleBase
+from riskmill.core.brb.short import sheet as short_sheet
+from riskmill.core.brb.short.rules import ShortRules
 from riskmill.core.errors import unknown
 from riskmill.core.methods.typed import TypedByName, TypedList, TypedPairs
 from riskmill.core.result.messages import say
@@ -27,7 +29,7 @@ class Settings(BaseModel, extra="forbid", allow_inf_nan=False, title="BrbSetting
     )
     effort: Literal["quick", "default", "thorough"] | float = Field(
         "default",
-        description="quick, default or thorough: up to about 1, 10 or 50 CPU seconds a fit.",
+        description="quick, default or thorough. More effort means more populations.",
         json_schema_extra={"x-basic": True, "x-words": ["quick", "default", "thorough"]},
     )
     n_rules: Literal["auto"] | int | tuple[int, int] = Field(
@@ -35,7 +37,7 @@ class Settings(BaseModel, extra="forbid", allow_inf_nan=False, title="BrbSetting
     )
     connective: Literal["auto", "or", "and"] = Field(
         "auto",
-        description="Whether a rule needs any or all of its indicators to match. auto: OR, or as given rules say.",
+        description="auto: short rules, or as given rules say. or, and: rules that name every indicator.",
     )
     n_grades: int = Field(5, ge=2, le=20, title="Grades", description="Grades spread over a numeric target.")
     utilities: Annotated[list[float] | None, TypedList] = Field(
@@ -79,7 +81,12 @@ class Settings(BaseModel, extra="forbid", allow_inf_nan=False, title="BrbSetting
             )
         if self.rule_base is None and (self.frozen or self.terms or not self.train):
             raise ValueError(say("'frozen', 'terms' and train=false need a 'rule_base' to refer to"))
-        if self.connective != "and" and self.n_rules != "auto" and np.max(self.n_rules) > MOST_OR_RULES:
+        if (
+            self.connective != "and"
+            and not self.searches_short
+            and self.n_rules != "auto"
+            and np.max(self.n_rules) > MOST_OR_RULES
+        ):
             raise ValueError(
                 say("At most {most_or_rules} OR rules are searched. Lower 'n_rules'", most_or_rules=MOST_OR_RULES)
             )
@@ -95,10 +102,13 @@ class Settings(BaseModel, extra="forbid", allow_inf_nan=False, title="BrbSetting
     @field_validator("rule_base", mode="before")
     @classmethod
     def _rules_as_cells(cls, value: Any) -> Any:
-        if isinstance(value, RuleBase | dict):
+        if isinstance(value, ShortRules) or (isinstance(value, dict) and "form" in value):
+            sheet = short_sheet.to_sheet(value if isinstance(value, ShortRules) else ShortRules(**value))
+        elif isinstance(value, RuleBase | dict):
             sheet = spreadsheet.to_sheet(RuleBase.model_validate(value))
-            return [sheet.columns, *sheet.rows]
-        return value
+        else:
+            return value
+        return [sheet.columns, *sheet.rows]
 
     @field_validator("frozen")
     @classmethod
@@ -138,6 +148,17 @@ class Settings(BaseModel, extra="forbid", allow_inf_nan=False, title="BrbSetting
             if low >= high:
                 raise ValueError(say("The lower bound of '{name}' must be below its upper bound", name=name))
         return bounds
+
+    @property
+    def budget(self) -> float:
+        """The effort in nominal CPU seconds."""
+        return {"quick": 1, "default": 8, "thorough": 45}[self.effort] if isinstance(self.effort, str) else self.effort
+
+    @property
+    def searches_short(self) -> bool:
+        """Whether no setting asks for rules that name every indicator."""
+        shapes_full_rules = self.bounds or self.n_grades != Settings.model_fields["n_grades"].default
+        return self.preset != "paper" and self.connective == "auto" and self.rule_base is None and not shapes_full_rules
 
     def rule_counts(self, rows: int, indicators: int) -> range:
         """Return the rule counts to search on a table of this shape."""

@@ -37,8 +37,8 @@ def cross_validate(method: Method[Any], training: Training, settings: BaseModel,
     fit, *fits = yield from within(together(fitting), 0, 0.98)
 
     def answer(fold: int) -> list[_ByName]:
-        unseen, ids = training.frame[fold_of == fold], [variant.id for variant in fit.offered]
-        return [baselines_for(parts[fold], unseen), _scores(fits[fold], ids, unseen)]
+        unseen = training.frame[fold_of == fold]
+        return [baselines_for(parts[fold], unseen), _scores(fit, fits[fold], unseen)]
 
     units = [partial(answer, fold) for fold in range(len(parts))]
     if training.frame.size < _CELLS_WORTH_A_UNIT:
@@ -59,14 +59,20 @@ def baselines_for(seen: Training, unseen: pd.DataFrame) -> _ByName:
     return kind_of(seen.target).baselines(seen.with_gaps, seen.with_gaps.encoder.encode(unseen))
 
 
-def _scores(fit: Fit, ids: list[str], unseen: pd.DataFrame) -> _ByName:
-    X, variants = fit.default.training.encoder.encode(unseen), {variant.id: variant for variant in fit.offered}
-    return {each: variants[each].predictor.finite_scores(X, unseen.index).arrays() for each in ids}
+def _scores(fit: Fit, of_fold: Fit, unseen: pd.DataFrame) -> _ByName:
+    """Score by the fold's like variants. A fold that had no use for so large a one answers with its last."""
+    X, variants = of_fold.default.training.encoder.encode(unseen), {variant.id: variant for variant in of_fold.offered}
+    if fit.chose_by_validation:
+        variants[fit.default.id] = of_fold.default
+    stand_ins = {variant.id: variants.get(variant.id, of_fold.offered[-1]) for variant in fit.offered}
+    return {name: each.predictor.finite_scores(X, unseen.index).arrays() for name, each in stand_ins.items()}
 
 
 def _in_row_order(by_fold: Sequence[_ByName], fold_of: np.ndarray) -> _ByName:
     back = np.argsort(np.argsort(fold_of, kind="stable"))
-    return {
-        name: {figure: np.concatenate([each[name][figure] for each in by_fold])[back] for figure in first}
-        for name, first in by_fold[0].items()
-    }
+
+    def joined(parts: list[Answers]) -> Answers:
+        shared = [figure for figure in parts[0] if all(figure in part for part in parts)]
+        return {figure: np.concatenate([part[figure] for part in parts])[back] for figure in shared}
+
+    return {name: joined([each[name] for each in by_fold]) for name in by_fold[0]}

@@ -1,7 +1,7 @@
 """What a method must bring, and what its plan returns."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -77,6 +77,9 @@ class Fit:
         All the models on offer, if there is more than `predictor`. See `among`.
     training
         Filled in by `Method.fit`.
+    chose_by_validation
+        Whether the default was picked by held-out rows. Each fold's own pick then stands for it, so that picking
+        does not flatter its error.
     """
 
     predictor: Predictor
@@ -85,6 +88,7 @@ class Fit:
     learned: bool = True
     variants: Sequence[Variant] = ()
     training: Training | None = None
+    chose_by_validation: bool = False
 
     @classmethod
     def among(cls, variants: Sequence[Variant], default: str) -> "Fit":
@@ -146,6 +150,8 @@ class Method(Generic[S]):
     ----------
     task, about, source
         In plain words: what a user wants from it, what it does, and where it was published.
+    forms
+        Its other predictors, by the value of their field `form`.
     check
         Raises `InputError` for rows or settings that cannot work, before anything is queued.
     seconds
@@ -181,6 +187,7 @@ class Method(Generic[S]):
     predictor: type[Predictor]
     seconds: Callable[[Training, S], float]
     plan: Callable[[Training, S, int], Plan[Fit]]
+    forms: Mapping[str, type[Predictor]] = field(default_factory=dict)
     example: Example | None = None
     check: Callable[[Training, S], None] = lambda training, settings: None
     needs_target: Callable[[S], bool] = lambda settings: True

@@ -4,6 +4,7 @@ import codecs
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
@@ -62,6 +63,11 @@ def csv_file(frame: pd.DataFrame) -> bytes:
 def sheet_csv(sheet: Sheet) -> bytes:
     """Write one table of a result as a CSV file."""
     return csv_file(pd.DataFrame(sheet.rows, dtype=object, columns=list(map(render, sheet.columns))))
+
+
+def save(sheet: Sheet, path: str | Path) -> None:
+    """Write one table as a workbook if the name ends in .xlsx, else as CSV."""
+    Path(path).write_bytes(workbook([sheet]) if Path(path).suffix.lower() == ".xlsx" else sheet_csv(sheet))
 
 
 def workbook(sheets: Sequence[Sheet]) -> bytes:

@@ -80,7 +80,8 @@ class Model(BaseModel):
         method = methods.find(info.data.get("method", ""), references=True)
         if method.predictor is Predictor:
             raise ValueError(f"'method' must be the one that {method.name} chose, as it has no model of its own")
-        return method.predictor.model_validate(value)
+        form = value.get("form") if isinstance(value, dict) else getattr(value, "form", None)
+        return method.forms.get(str(form), method.predictor).model_validate(value)
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:

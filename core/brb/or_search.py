@@ -1,4 +1,4 @@
-"""The default search: one population for each rule count, exchanging its best bases with its neighbours."""
+"""The search for OR rules: one population for each rule count, exchanging its best bases with its neighbours."""
 
 from functools import partial
 from typing import Any
@@ -20,19 +20,10 @@ _STEPS_TO_HOLD = 150
 """About how many steps it takes to polish a base until it holds its directions."""
 
 
-def budget(settings: Settings) -> float:
-    """Return the effort in nominal CPU seconds."""
-    return (
-        {"quick": 1, "default": 8, "thorough": 45}[settings.effort]
-        if isinstance(settings.effort, str)
-        else settings.effort
-    )
-
-
 def _work(training: Training, settings: Settings) -> float:
     """Return the search's budget. With a named effort, a small table gets less: it has less to find."""
     share = np.clip((training.frame.size / 4_000) ** 0.75, 0.08, 1) if isinstance(settings.effort, str) else 1
-    return float(share * budget(settings))
+    return float(share * settings.budget)
 
 
 def _epochs(work: float) -> int:
@@ -52,11 +43,11 @@ def seconds(training: Training, settings: Settings) -> float:
     return total
 
 
-def search(training: Training, settings: Settings, seed: int) -> Plan[Found]:
+def search(training: Training, settings: Settings, seed: int, trends: np.ndarray | None = None) -> Plan[Found]:
     """Search on a sample of a large table, and polish each size's best base on a much larger one."""
     space, counts = Space.of(training, settings), settings.rule_counts(*training.frame.shape)
-    trends = space.trends(training)
-    problem = space.problem(training, trends, SEARCH_ROWS, seeded(seed))
+    held = space.trends(training) if trends is None else trends
+    problem = space.problem(training, held, SEARCH_ROWS, seeded(seed))
     work = _work(training, settings)
     epochs = _epochs(work)
     # A large effort gets several teams for each size, not longer units, so that more workers can share it.
@@ -69,10 +60,10 @@ def search(training: Training, settings: Settings, seed: int) -> Plan[Found]:
 
     def finish(size: int, state: State) -> np.ndarray:
         rng = seeded(seed, size, epochs)
-        whole = problem if len(training.y) <= SEARCH_ROWS else space.problem(training, trends, FINAL_ROWS, rng)
+        whole = problem if len(training.y) <= SEARCH_ROWS else space.problem(training, held, FINAL_ROWS, rng)
         return Island(whole, size, state, rng).finish()
 
-    found, states = Found(trends=trends), dict[int, Any]()
+    found, states = Found(trends=held), dict[int, Any]()
     for epoch in range(epochs):
         units = [partial(advance, size, team, epoch, states) for size in counts for team in range(teams)]
         stage = say("Evolving, epoch {epoch} of {epochs}", epoch=epoch + 1, epochs=epochs)

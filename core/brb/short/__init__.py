@@ -1,0 +1,1 @@
+"""Short belief rules: each on one to three indicators, combined by evidential reasoning."""
