@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from riskmill.core.errors import InputError
 from riskmill.core.numerics.magnitudes import in_digits
-from riskmill.core.result.messages import Words, joined, say
+from riskmill.core.result.messages import Words, counted, joined, say
 from riskmill.core.scoring.drivers import MOST_DRIVERS
 from riskmill.core.scoring.model import Model
 from riskmill.core.scoring.rows import Rows
@@ -36,10 +36,13 @@ class Changes(BaseModel):
     rows: list[Change] = Field(description=f"The first {MOST_LISTED:,}, those whose risk rose most first.")
 
     def in_words(self) -> str:
+        if not self.matched:
+            return say("The files have no '{name}' in common, so no rows were compared.", name=self.matched_by)
         by = say("by position") if self.matched_by is None else say("by '{name}'", name=self.matched_by)
-        return say(
-            "Of {matched:,} rows in both files, matched {by}, {riskier:,} became riskier and {safer:,} safer.",
-            matched=self.matched,
+        return counted(
+            "Of {count:,} row in both files, matched {by}, {riskier:,} became riskier and {safer:,} safer.",
+            "Of {count:,} rows in both files, matched {by}, {riskier:,} became riskier and {safer:,} safer.",
+            self.matched,
             by=by,
             riskier=self.riskier,
             safer=self.safer,
@@ -47,10 +50,15 @@ class Changes(BaseModel):
 
 
 def changes(model: Model, table: Table, rows: Rows, earlier_table: Table) -> Changes:
-    earlier = model.read(earlier_table, allow_absent=len(rows.sources) < len(model.encoder.names))
+    try:
+        earlier = model.read(earlier_table, allow_absent=len(rows.sources) < len(model.encoder.names))
+    except InputError as error:
+        raise InputError(say("In the earlier file: {fault}", fault=error.message), "previous") from None
     used = {model.target.name, *rows.sources.values()}
     key = _key(table, earlier_table, used)
     names, own, others = _matched(table, earlier_table, key)
+    if not names:
+        return Changes(matched_by=key, matched=0, riskier=0, safer=0, rows=[])
     now, before = (model.assess(each) for each in (rows.take(own), earlier.take(others)))
 
     steps = np.subtract(*(model.kind.output(each.answers) for each in (now, before)), dtype=float)
@@ -74,21 +82,28 @@ def changes(model: Model, table: Table, rows: Rows, earlier_table: Table) -> Cha
 
 
 def _key(table: Table, earlier: Table, used: set[str]) -> str | None:
-    """Choose the column that names each row once in both files. Words are a surer name than a serial number."""
+    """Choose the column that names most rows once in both files. Words are a surer name than a serial number."""
     found = []
     for column in table.columns:
         if column.role != "label" or column.kind == "date" or column.name in used or column.name not in earlier.cells:
             continue
-        own, others = (each.written(column.name).dropna() for each in (table, earlier))
-        if own.is_unique and others.is_unique and (shared := own.isin(others).sum()):
-            found.append((column.kind != "number", shared, column.name))
-    return max(found, key=lambda each: each[:2])[2] if found else None
+        own, others = (_sole_names(each, column.name) for each in (table, earlier))
+        if min(own.notna().mean(), others.notna().mean()) > 0.5:
+            shared = own.dropna().isin(others).sum()
+            found.append((shared > 0, column.kind != "number", shared, column.name))
+    return max(found, key=lambda each: each[:3])[3] if found else None
+
+
+def _sole_names(table: Table, key: str) -> pd.Series:
+    """Return a column, blank where its value does not name one row alone."""
+    names = table.written(key)
+    return names.mask(names.duplicated(keep=False))
 
 
 def _matched(table: Table, earlier: Table, key: str | None) -> tuple[list[str], np.ndarray, np.ndarray]:
     """Return the names of the rows that both files have, and their positions in each."""
     if key is not None:
-        own, others = table.written(key), earlier.written(key)
+        own, others = _sole_names(table, key), _sole_names(earlier, key)
         known = np.flatnonzero(others.notna())
         positions = pd.Index(others.iloc[known]).get_indexer(own)
         return own[positions >= 0].tolist(), np.flatnonzero(positions >= 0), known[positions[positions >= 0]]
@@ -100,10 +115,9 @@ def _matched(table: Table, earlier: Table, key: str | None) -> tuple[list[str], 
 
 def _in_words(*cells: Any) -> list[str]:
     """Spell two cells, numbers with no more digits than tell them apart."""
-    are_numbers = all(isinstance(cell, float) and not np.isnan(cell) for cell in cells)
-    if are_numbers:
-        return [in_digits(cell, np.ptp(cells), 4) for cell in cells]
-    return [text(cell) or say("blank") for cell in cells]
+    numbers = [cell for cell in cells if isinstance(cell, float) and not np.isnan(cell)]
+    span = np.ptp(numbers) if numbers else 0
+    return [in_digits(cell, span, 4) if cell in numbers else text(cell) or say("blank") for cell in cells]
 
 
 def _reasons(model: Model, now: Rows, before: Rows) -> list[str]:

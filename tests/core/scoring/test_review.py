@@ -115,3 +115,17 @@ def test_a_test_table_that_repeats_the_training_rows_or_lacks_a_column_is_named(
     for column in ("debt", "default"):
         with pytest.raises(InputError, match=f"test table.*'{column}'"):
             measured_on(loans(30, 1).drop(columns=column), 0)
+
+
+def test_rows_with_names_are_never_matched_by_position():
+    model, earlier = model_of("default"), loans(60, 1)
+    repeated = pd.concat([earlier[:0:-1], earlier[5:6]])
+    changes = review(model, file_of(repeated), file_of(earlier)).changes
+    assert (changes.matched_by, changes.matched, changes.rows) == ("name", 58, [])
+    strangers = review(model, file_of(earlier[:30]), file_of(earlier[30:]))
+    assert "no 'name' in common" in strangers.summary[-1]
+
+
+def test_a_fault_of_the_earlier_file_is_laid_to_it():
+    with pytest.raises(InputError, match=r"In the earlier file.*'debt'"):
+        review(model_of("default"), file_of(loans(30, 1)), file_of(loans(30, 1).drop(columns="debt")))
