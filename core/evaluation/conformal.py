@@ -27,6 +27,7 @@ class Trust(Part):
     # A probability may be rounded to just over 1.
     strangeness: float | None = Field(None, ge=-1e-9, description="In format 1, what `cutoffs` are now.")
     promised: dict[str, float] = Field({}, description="The figures on held-out rows, for a review to compare with.")
+    has_learned: bool = Field(True, description="False if those figures were not clearly better than a constant's.")
 
 
 def threshold(misses: np.ndarray) -> float:

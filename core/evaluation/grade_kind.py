@@ -146,6 +146,11 @@ class GradeKind(Kind[Grades]):
             return super().doubts(answers, y)
         return broken_promises(self.target.grades, self.trust.promised, answers["probabilities"], _from_zero(y))
 
+    def telling_rows(self, y: np.ndarray) -> int:
+        """A rare grade's rows tell only as much as a table in which they are half."""
+        events = int(np.count_nonzero(y == self._count))
+        return 2 * min(events, len(y) - events)
+
     @property
     def _count(self) -> int:
         return len(self.target.grades)

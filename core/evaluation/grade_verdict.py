@@ -9,7 +9,7 @@ from riskmill.core.data.targets import Grades
 from riskmill.core.evaluation import metrics
 from riskmill.core.evaluation.discrimination import Roc, auc_error
 from riskmill.core.evaluation.kind import CLEAR_ADVANTAGE, CLEARLY_WORSE, MUCH_WORSE
-from riskmill.core.result.messages import say, sentences
+from riskmill.core.result.messages import counted, say, sentences
 
 USEFUL_RECALL, BEARABLE_FALSE_ALARMS = 0.55, 0.30
 _CLEAR_AUC, _AUC_DROP = 2.5, 0.05
@@ -135,9 +135,10 @@ def _wrong_level(
     is_far = max(events, expected) > MUCH_WORSE * min(events, expected)
     if not is_far or abs(events - expected) <= 3 * np.sqrt(variance):
         return None
-    return say(
-        "{events:,} rows turned out '{grade}', where it expected {expected:,.0f}.",
-        events=events,
+    return counted(
+        "{count:,} row turned out '{grade}', where it expected {expected:,.0f}.",
+        "{count:,} rows turned out '{grade}', where it expected {expected:,.0f}.",
+        events,
         grade=grade,
         expected=expected,
     )
@@ -146,9 +147,12 @@ def _wrong_level(
 def _too_sure(promised: Mapping[str, float], probabilities: np.ndarray, actual: np.ndarray) -> str | None:
     """Riskier rows raise the Brier score of a sound model too, so it must also exceed what the model expects."""
     losses, grades = metrics.brier_losses(probabilities, actual), probabilities.shape[1]
-    if_each = [metrics.brier_losses(probabilities, np.full(len(actual), grade)) for grade in range(grades)]
-    allowed = max(promised["brier"], float((probabilities * np.transpose(if_each)).sum(axis=1).mean()))
-    error = losses.std() / np.sqrt(len(losses))
+    if_each = np.transpose([metrics.brier_losses(probabilities, np.full(len(actual), each)) for each in range(grades)])
+    expected = (probabilities * if_each).sum(axis=1)
+    allowed = max(promised["brier"], float(expected.mean()))
+    # A few rows may happen to lose alike, so their own spread is not enough.
+    expected_variance = (probabilities * (if_each - expected[:, None]) ** 2).sum(axis=1).mean()
+    error = np.sqrt(max(losses.var(), expected_variance) / len(losses))
     if losses.mean() <= MUCH_WORSE * allowed or losses.mean() - allowed <= CLEARLY_WORSE * error:
         return None
     return say(

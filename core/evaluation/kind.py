@@ -24,6 +24,9 @@ CLEAR_ADVANTAGE = 2
 CLEARLY_WORSE, MUCH_WORSE = 2.6, 1.25
 """A model has stopped holding if its error has grown by so many standard errors, and by this factor."""
 
+FAR_WORSE = 5
+"""A few huge errors inflate their own standard error, so an RMSE this many times the promised one needs no test."""
+
 
 @dataclass(frozen=True)
 class Where:
@@ -154,9 +157,14 @@ class Kind(ABC, Generic[K]):
         losses, promised = Kind.losses(self, answers, y), self.trust.cv_rmse
         error = np.hypot(losses.std() / np.sqrt(len(y)), self.trust.promised.get("mse_error", 0))
         rmse = np.sqrt(losses.mean())
-        if rmse <= MUCH_WORSE * promised or rmse**2 - promised**2 <= CLEARLY_WORSE * error:
+        is_clear = rmse**2 - promised**2 > CLEARLY_WORSE * error or rmse > FAR_WORSE * promised
+        if rmse <= MUCH_WORSE * promised or not is_clear:
             return []
         return [say("Its error (RMSE) is {rmse:.3g}, where {promised:.3g} was promised.", rmse=rmse, promised=promised)]
+
+    def telling_rows(self, y: np.ndarray) -> int:
+        """Count the outcomes on which a check of the model rests."""
+        return len(y)
 
     def _promise(self, answers: Answers, y: np.ndarray) -> dict[str, float]:
         error = Kind.losses(self, answers, y).std() / np.sqrt(len(y))

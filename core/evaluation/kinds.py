@@ -31,4 +31,7 @@ def judged(variant: Variant) -> tuple[AnyKind, Trial | None]:
     are_related = training.groups is not None and not training.ordered
     where = PERHAPS_SEEN if variant.given else UNSEEN
     clusters = held_out.folds if are_related else None
-    return kind, Trial(where, training.y, answers, held_out.baselines, rival_of(kind, variant), clusters)
+    trial = Trial(where, training.y, answers, held_out.baselines, rival_of(kind, variant), clusters)
+    assert kind.trust
+    kind.trust.has_learned = bool(kind.has_learned(trial))
+    return kind, trial

@@ -23,7 +23,8 @@ def outcomes_in(table: Table, target: Target) -> np.ndarray:
     y = target.encode(column)
     if (unknown := np.isnan(y) & column.notna().to_numpy()).any():
         fault = say(
-            "{place}: '{cell}' is not one of the grades {grades}. Correct the cell, or leave it blank.",
+            "{place}: '{cell}' is not one of the grades {grades}. Correct the cell, leave it blank if the outcome is "
+            "not known yet, or train again with it among the grades.",
             place=place(column, int(unknown.argmax())),
             cell=column[unknown].iloc[0],
             grades=listing(target.grades or ()),

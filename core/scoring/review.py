@@ -9,13 +9,13 @@ from riskmill.core.result import Sheet
 from riskmill.core.result.facts import Cell
 from riskmill.core.result.messages import Words, say, sentences
 from riskmill.core.scoring.changes import Changes, changes
-from riskmill.core.scoring.drift import Stability
+from riskmill.core.scoring.drift import FEWEST_ROWS, Stability
 from riskmill.core.scoring.model import Assessed, Model
 from riskmill.core.scoring.outcomes import outcomes_in
 from riskmill.core.scoring.rows import Rows
 from riskmill.core.tables import Table
 
-FEW_OUTCOMES = 30
+FEWEST_OUTCOMES, FEW_OUTCOMES = 2, 30
 
 
 class Review(BaseModel):
@@ -87,7 +87,9 @@ def review(model: Model, table: Table, previous: Table | None = None, allow_abse
     drift, on_drift = model.stability(assessed)
     found = Review(holds=None, summary=[], notices=rows.notices + on_drift, metrics={}, drift=drift)
     _add_outcomes(found, model, assessed, outcomes_in(table, model.target))
-    if not found.notices:
+    if len(rows) < FEWEST_ROWS:
+        found.summary.append(say("Drift cannot be told from under {fewest} rows.", fewest=FEWEST_ROWS))
+    elif not found.notices:
         found.summary.append(say("The {rows:,} rows are not clearly unlike those of training.", rows=len(rows)))
     if previous:
         found.changes = changes(model, table, rows, previous)
@@ -107,7 +109,7 @@ def scoring_notices(model: Model, table: Table, rows: Rows) -> list[str]:
 
 def _doubts(model: Model, assessed: Assessed, y: np.ndarray) -> list[str]:
     known = ~np.isnan(y)
-    if model.trust is None or known.sum() < 2:
+    if model.trust is None or known.sum() < FEWEST_OUTCOMES:
         return []
     doubts = model.kind.doubts({name: each[known] for name, each in assessed.answers.items()}, y[known])
     return [sentences(say("The model no longer holds."), *doubts)] if doubts else []
@@ -128,13 +130,22 @@ def _add_outcomes(found: Review, model: Model, assessed: Assessed, y: np.ndarray
     promised = {"rmse": model.trust.cv_rmse} | model.trust.promised
     found.metrics |= prefixed("cv_", {name: promised[name] for name in found.metrics if name in promised})
     doubts = _doubts(model, assessed, y)
-    found.holds, found.notices = not doubts, doubts + found.notices
     if doubts:
+        found.holds, found.notices = False, doubts + found.notices
         found.summary.append(say("Train the model again on recent rows before relying on it."))
-        return
-    count = int(known.sum())
-    found.summary.append(
-        say("The model holds: on {count:,} outcomes it is not clearly worse than promised.", count=count)
-    )
-    if count < FEW_OUTCOMES:
-        found.summary.append(say("So few outcomes would show only a great change."))
+    elif not model.trust.has_learned:
+        found.summary.append(say("The model had learned nothing that can be relied on, so it has no promise to keep."))
+    elif known.sum() < FEWEST_OUTCOMES:
+        found.summary.append(say("One outcome cannot show whether the model holds."))
+    else:
+        found.holds = True
+        found.summary += _that_it_holds(model, y[known])
+
+
+def _that_it_holds(model: Model, y: np.ndarray) -> list[str]:
+    words: list[str] = [
+        say("The model holds: on {count:,} outcomes it is not clearly worse than promised.", count=len(y))
+    ]
+    if model.kind.telling_rows(y) < FEW_OUTCOMES:
+        words.append(say("So few outcomes, or so few of the riskiest, would show only a great change."))
+    return words

@@ -129,3 +129,28 @@ def test_rows_with_names_are_never_matched_by_position():
 def test_a_fault_of_the_earlier_file_is_laid_to_it():
     with pytest.raises(InputError, match=r"In the earlier file.*'debt'"):
         review(model_of("default"), file_of(loans(30, 1)), file_of(loans(30, 1).drop(columns="debt")))
+
+
+def test_a_few_huge_losses_break_the_promise():
+    table = loans(200, 1)
+    table.loc[:3, "loss"] = 300
+    assert review(model_of("loss"), file_of(table)).holds is False
+
+
+def test_two_rows_that_lose_alike_break_no_promise():
+    pair = loans(2, 1).assign(debt=0.9, age=40, job="fixed", default="yes")
+    assert review(model_of("default"), file_of(pair)).holds is True
+
+
+def test_a_review_claims_no_more_than_its_rows_can_show():
+    single = review(model_of("loss"), file_of(loans(1, 1).assign(loss=500)))
+    assert single.holds is None
+    assert "Drift cannot be told" in single.summary[-1]
+    assert "only a great change" in review(model_of("default"), file_of(loans(40, 1))).summary[1]
+
+
+def test_a_model_that_learned_nothing_is_not_said_to_hold():
+    model = run("pca-ann", loans(300, 0), target="default", indicators=["age"], folds=5).model
+    found = review(model, file_of(loans(300, 1)))
+    assert found.holds is None
+    assert "learned nothing" in found.summary[0]
