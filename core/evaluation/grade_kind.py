@@ -31,34 +31,35 @@ class GradeKind(Kind[Grades]):
             return self._without_odds(scores)
         link = self.odds.link
         probabilities = link.probabilities(scores.risk) if link else np.asarray(scores.probabilities)
-        return self._with_probabilities(scores, probabilities)
+        return self._with_probabilities(scores, probabilities, self.odds.decide(probabilities))
 
     def calibrated(self, variant: Variant) -> tuple[Self, Answers]:
-        """Each fold's probabilities come from a link that was fitted to the other folds."""
+        """Each fold's probabilities and decisions come from the link and the shares of the other folds."""
         assert variant.held_out
         scores, folds, y = variant.held_out.scores, variant.held_out.folds, variant.training.y
         actual = _from_zero(y)
         kind = replace(self, odds=self._odds(variant, scores, actual))
-        probabilities = scores.probabilities
-        if probabilities is None or not _has_probabilities(variant):
-            probabilities = np.empty((len(y), self._count))
-            for own in (folds == fold for fold in np.unique(folds)):
-                probabilities[own] = Link.fit(scores.risk[~own], actual[~own], self._count).probabilities(
-                    scores.risk[own]
-                )
+        probabilities, decided = np.empty((len(y), self._count)), np.empty(len(y), int)
+        for own in (folds == fold for fold in np.unique(folds)):
+            if scores.probabilities is not None and _has_probabilities(variant):
+                probabilities[own] = scores.probabilities[own]
+            else:
+                link = Link.fit(scores.risk[~own], actual[~own], self._count)
+                probabilities[own] = link.probabilities(scores.risk[own])
+            decided[own] = decide(probabilities[own], self._shares(y[~own]), variant.training.miss_cost)
 
-        promised = self._promise(kind._with_probabilities(scores, probabilities), y)
+        promised = self._promise(kind._with_probabilities(scores, probabilities, decided), y)
         promised["events"] = float(np.count_nonzero(actual == self._count - 1))
         cutoffs = [conformal.cutoff(probabilities[actual == grade, grade]) for grade in range(self._count)]
         kind = replace(kind, trust=Trust(cv_rmse=promised["rmse"], margin=0, cutoffs=cutoffs, promised=promised))
-        return kind, kind._with_probabilities(scores, probabilities)
+        return kind, kind._with_probabilities(scores, probabilities, decided)
 
     def unvalidated(self, variant: Variant) -> Self:
         X, y = variant.training.sample(_MOST_TRAINING_ROWS, seeded(0))
         return replace(self, odds=self._odds(variant, variant.predictor.score(X), _from_zero(y)))
 
     def baselines(self, seen: Training, X: np.ndarray) -> dict[str, Answers]:
-        shares, line, probabilities = self._shares(seen), baselines.ridge(seen, X), baselines.logistic(seen, X)
+        shares, line, probabilities = self._shares(seen.y), baselines.ridge(seen, X), baselines.logistic(seen, X)
         values = self.target.on_scale(np.arange(1.0, self._count + 1))
         return {
             "baseline": {
@@ -121,6 +122,9 @@ class GradeKind(Kind[Grades]):
     def verdict(self, trial: Trial) -> str:
         return self._record(trial).verdict()
 
+    def account(self, trial: Trial) -> str:
+        return self._record(trial).account()
+
     def sheets(self, trial: Trial) -> list[Sheet]:
         assert self.odds
         return grade_sheets.sheets(self.target.grades, self.odds, trial)
@@ -140,6 +144,16 @@ class GradeKind(Kind[Grades]):
             return [say("The probabilities were fitted to the training rows, so they may be too sure.")]
         return []
 
+    def notices_on_folds(self, y: np.ndarray, folds: np.ndarray) -> list[str]:
+        if len(np.unique(folds[y == self._count])) != 1:
+            return []
+        words = say(
+            "Every row of '{grade}' lies in one fold, so the model that judged it had seen none. The figures for that "
+            "grade say little: add more such rows, from other groups or times.",
+            grade=self.target.grades[-1],
+        )
+        return [words]
+
     def doubts(self, answers: Answers, y: np.ndarray) -> list[str]:
         assert self.trust
         if "probabilities" not in answers:
@@ -158,8 +172,8 @@ class GradeKind(Kind[Grades]):
     def _by_grade(self, values: np.ndarray) -> dict[str, np.ndarray]:
         return dict(zip(self.target.grades, values.T, strict=True))
 
-    def _shares(self, training: Training) -> np.ndarray:
-        return np.bincount(_from_zero(training.y), minlength=self._count) / len(training.y)
+    def _shares(self, y: np.ndarray) -> np.ndarray:
+        return np.bincount(_from_zero(y), minlength=self._count) / len(y)
 
     def _odds(self, variant: Variant, scores: Scores, actual: np.ndarray) -> Odds:
         training = variant.training
@@ -167,18 +181,18 @@ class GradeKind(Kind[Grades]):
         is_rule = not variant.learned or training.labelled_by_method
         return Odds(
             link=None if _has_probabilities(variant) else Link.fit(scores.risk, actual, self._count),
-            shares=self._shares(training),
+            shares=self._shares(training.y),
             miss_cost=training.miss_cost,
             decides=not is_rule or training.miss_cost is not None,
         )
 
-    def _with_probabilities(self, scores: Scores, probabilities: np.ndarray) -> Answers:
+    def _with_probabilities(self, scores: Scores, probabilities: np.ndarray, decided: np.ndarray) -> Answers:
         assert self.odds
         answers = self._plain(scores) | {"probabilities": probabilities}
         values = self.target.on_scale(np.arange(1.0, self._count + 1))
         answers["prediction"] = np.clip(answers["prediction"], values.min(), values.max())
         if self.odds.decides:
-            answers["grade"] = self.odds.decide(probabilities)
+            answers["grade"] = decided
         if self.trust and self.trust.cutoffs:
             answers["plausible"] = (probabilities >= self.trust.cutoffs) | self._is_decided(answers)
         return answers

@@ -12,6 +12,7 @@ from riskmill.core.evaluation.kind import CLEAR_ADVANTAGE, CLEARLY_WORSE, MUCH_W
 from riskmill.core.result.messages import counted, say, sentences
 
 USEFUL_RECALL, BEARABLE_FALSE_ALARMS = 0.55, 0.30
+FEW_EVENTS = 10
 _CLEAR_AUC, _AUC_DROP = 2.5, 0.05
 
 
@@ -50,20 +51,33 @@ class Record:
         return ranks_clearly or (self.beats_constant and self.advantage >= CLEAR_ADVANTAGE)
 
     def verdict(self) -> str:
-        return sentences(self._catch(), self._judgement(), self._warning(), self._accuracy())
+        if np.count_nonzero(self.counts.sum(axis=1)) == 1:
+            return sentences(self._catch(), say("All those rows have one grade, so they cannot show what it learned."))
+        return sentences(self._catch(), self._caution(), self._judgement(), self._warning(), self._accuracy())
+
+    def account(self) -> str:
+        auc = say("Its AUC there is {auc:.2f}.", auc=self.roc.auc()[0]) if self.roc else None
+        return sentences(self._catch(), self._caution(), auc)
 
     def _catch(self) -> str:
         facts = {"where": self.where, "target": self.target.name, "grade": self.target.grades[-1]}
         if self.roc is None:
             return say("{where} there is no telling how well it catches rows whose {target} is '{grade}'.", **facts)
-        return say(
-            "{where} it catches {caught:,} of the {events:,} rows whose {target} is '{grade}', and raises a false "
-            "alarm on {false_alarms:.0%} of the others.",
+        share = metrics.of_decisions(self.counts)["false_alarms"]
+        return counted(
+            "{where} it catches {caught:,} of the {count:,} row whose {target} is '{grade}', and raises a false "
+            "alarm on {false_alarms} of the others.",
+            "{where} it catches {caught:,} of the {count:,} rows whose {target} is '{grade}', and raises a false "
+            "alarm on {false_alarms} of the others.",
+            self.counts[-1].sum(),
             caught=self.counts[-1, -1],
-            events=self.counts[-1].sum(),
-            false_alarms=metrics.of_decisions(self.counts)["false_alarms"],
+            false_alarms=say("under 1%") if 0 < share < 0.01 else say("{share:.0%}", share=share),
             **facts,
         )
+
+    def _caution(self) -> str | None:
+        is_rough = self.roc is not None and self.counts[-1].sum() < FEW_EVENTS
+        return say("With so few such rows, that is only a rough guide.") if is_rough else None
 
     def _judgement(self) -> str:
         auc = say(" (AUC {auc:.2f}, where 0.5 is chance)", auc=self.roc.auc()[0]) if self.roc else ""

@@ -118,6 +118,10 @@ class Kind(ABC, Generic[K]):
         """Say in the users' terms how the model did."""
 
     @abstractmethod
+    def account(self, trial: Trial) -> str:
+        """Give the main figures of a further trial, without a second judgement."""
+
+    @abstractmethod
     def charts(self, trial: Trial) -> list[Chart]:
         """Return the charts of a trial."""
 
@@ -139,6 +143,10 @@ class Kind(ABC, Generic[K]):
 
     def notices(self) -> list[str]:
         """Return what a reader should know of the calibration."""
+        return []
+
+    def notices_on_folds(self, y: np.ndarray, folds: np.ndarray) -> list[str]:
+        """Return what a reader should know of how the outcomes fell into the folds."""
         return []
 
     def metrics(self, answers: Answers, y: np.ndarray) -> dict[str, float]:

@@ -85,9 +85,8 @@ class NumberKind(Kind[Number]):
         own, naive = self._errors(trial)
         return self._advantage(trial, "baseline") >= CLEAR_ADVANTAGE and own <= (1 - SMALLEST_GAIN) * naive
 
-    def verdict(self, trial: Trial) -> str:
-        own, naive = self._errors(trial)
-        opening = say(
+    def account(self, trial: Trial) -> str:
+        return say(
             "{where} its prediction of {target} is off by {own:.3g} on average; always predicting the mean would "
             "be off by {naive:.3g}.",
             where=trial.where.opening,
@@ -95,6 +94,9 @@ class NumberKind(Kind[Number]):
             own=self.metrics(trial.answers, trial.y)["mae"],
             naive=self.metrics(trial.baselines["baseline"], trial.y)["mae"],
         )
+
+    def verdict(self, trial: Trial) -> str:
+        own, naive = self._errors(trial)
         if not self.has_learned(trial):
             judgement = say(
                 "Nothing was learned that can be relied on: its RMSE ({own:.3g}) is not clearly below that of the "
@@ -109,7 +111,7 @@ class NumberKind(Kind[Number]):
                 gain=1 - own / naive,
                 rival=self._against_rival(trial, own),
             )
-        return sentences(opening, judgement)
+        return sentences(self.account(trial), judgement)
 
     def charts(self, trial: Trial) -> list[Chart]:
         return [charts.against_actual(self.target, trial.where.within, trial.y, trial.answers["prediction"])]

@@ -85,5 +85,5 @@ def decide(probabilities: np.ndarray, shares: np.ndarray, miss_cost: float | Non
         at_least = probabilities[:, ::-1].cumsum(axis=1)[:, :-1]
         return np.count_nonzero(at_least * (1 + miss_cost) >= 1, axis=1)
     # Where the model knows nothing, all grades tie, and the slight bonus leaves it at the commonest.
-    worth = np.divide(1 + 1e-3 * shares, shares, out=np.zeros(len(shares)), where=shares > 0)
+    worth = np.divide(1 + 1e-2 * shares, shares, out=np.zeros(len(shares)), where=shares > 0)
     return (probabilities * worth).argmax(axis=1)

@@ -180,3 +180,22 @@ def test_a_gap_is_information(method):
     scored = model.predict(table)
     assert scored["probability"][blank].mean() == pytest.approx(0.6, abs=0.12)
     assert model.encoder.names == ["load", "wear", "noise"]
+
+
+def test_events_that_lie_in_one_fold_are_named_and_raise_no_alarm_on_all_the_rest():
+    table = rare_events(200, 0)[0].assign(failed=(np.arange(200) >= 170).astype(int))
+    result = run("projection-pursuit", table, target="failed", validation={"folds": 5, "ordered": True}).result
+    assert any("lies in one fold" in notice for notice in result.notices)
+    assert result.metrics["cv_false_alarms"] < 0.6
+    assert (result.metrics["baseline_cv_auc"], result.metrics["baseline_cv_ks"]) == (0.5, 0)
+
+
+def test_a_handful_of_events_is_called_a_rough_guide():
+    table = rare_events(60, 0)[0]
+    assert "only a rough guide" in run("projection-pursuit", table, target="failed", folds=5).result.verdict
+
+
+def test_a_score_that_tells_nothing_raises_no_alarm():
+    grade = (np.arange(12) == 0).astype(int)
+    probabilities = Link.fit(np.zeros(12), grade, 2).probabilities(np.zeros(1))
+    assert decide(probabilities, np.array([11, 1]) / 12, None).tolist() == [0]

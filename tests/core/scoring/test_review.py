@@ -154,3 +154,12 @@ def test_a_model_that_learned_nothing_is_not_said_to_hold():
     found = review(model, file_of(loans(300, 1)))
     assert found.holds is None
     assert "learned nothing" in found.summary[0]
+
+
+def test_a_test_table_overrules_the_validation_only_where_it_is_clearly_worse():
+    small = measured_on(loans(12, 1), 3).result.verdict
+    assert small.count("learned") == 1
+    assert "clearly worse" not in small
+    turned = loans(200, 1).replace({"default": {"yes": "no", "no": "yes"}})
+    assert "clearly worse than in validation" in measured_on(turned, 3).result.verdict
+    assert "cannot show what it learned" in measured_on(loans(50, 1).query("default == 'no'"), 0).result.verdict
