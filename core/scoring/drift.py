@@ -72,7 +72,7 @@ def shift(outputs: Outputs, output: np.ndarray, names: list[str]) -> str:
         Outputs.tally(output, outputs.cuts) / len(output),
     )
     riskiest_moved = max(before[-1], now[-1]) > LARGE_RATIO * min(before[-1], now[-1])
-    shown = -1 if riskiest_moved else int(np.abs(now - before).argmax())
+    shown = -1 if riskiest_moved or len(now) == 2 else int(np.abs(now - before).argmax())
     return say(
         "The answers have shifted: {now:.0%} of these rows are rated {name}, against {before:.0%} in training.",
         now=now[shown],
