@@ -10,7 +10,7 @@ from riskmill.core.result import Chart, Result, Series, Sheet
 from riskmill.core.result.messages import listing, say
 
 MOST_POINTS = 1_000
-CLEARLY_HEAVIER, CLEARLY_NEXT = 1.5, 1.1
+CLEARLY_HEAVIER, CLEARLY_NEXT = 1.5, 1.25
 """By what factors a weight must exceed the mean of the rest, and the next one, to be named."""
 
 
@@ -97,7 +97,7 @@ def _heaviest(names: list[str], weights: np.ndarray, index: str) -> str:
             return say("Risk rests most on {names} ({index} index).", names=heaviest, index=index)
     if len(names) == 1:
         return say("Risk rests on '{name}' alone.", name=names[0])
-    return say("No few indicators stand out: the weight is spread over many ({index} index).", index=index)
+    return say("The weights have no clear leaders ({index} index).", index=index)
 
 
 def _on_scale(training: Training, risk: np.ndarray) -> np.ndarray:
