@@ -3,7 +3,8 @@
 from typing import Annotated, Any, Literal, Union
 
 from flask_openapi import FileStorage
-from pydantic import BaseModel, Field, TypeAdapter, computed_field, create_model
+from pydantic import BaseModel, Field, TypeAdapter, computed_field, create_model, field_validator
+from werkzeug import datastructures
 
 from riskmill.api import variants
 from riskmill.core import methods
@@ -48,6 +49,14 @@ class RowsToScore(Upload):
 
 class RowsToReview(RowsToScore):
     previous: FileStorage | None = Field(None, description="An earlier file of the same rows.")
+
+    @field_validator("previous", mode="before")
+    @classmethod
+    def _is_a_file(cls, value: object) -> object:
+        """Refuse text, which flask-openapi lets through for an optional file."""
+        if not isinstance(value, datastructures.FileStorage):
+            raise ValueError("send the earlier file as an upload, or leave the field out")
+        return value
 
 
 class ModelAndRows(RowsToScore):

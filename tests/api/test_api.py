@@ -79,12 +79,17 @@ def test_doubtful_rows_are_flagged_and_bad_ones_named(bench, done):
     def predict(*rows):
         return bench.http.post(f"{done}/predict", json={"rows": rows})
 
-    far, gap = predict({"flow_difference": -99, "pressure_difference": 0}, {"flow_difference": 0}).json["predictions"]
+    far, gap = predict({"flow_difference": -70, "pressure_difference": 0}, {"flow_difference": 0}).json["predictions"]
     assert far["flags"] == ["flow_difference is outside the training range"]
     assert gap["flags"] == ["pressure_difference is missing"]
     assert gap["low"] < gap["prediction"] < gap["high"]
     assert "'pressure_difference'" in problem(predict({"flow_difference": 0}), 422)
     assert "row 1: 'x' is not a number" in problem(predict({"flow_difference": "x", "pressure_difference": 0}), 422)
+
+
+def test_an_earlier_file_that_is_only_text_is_refused(bench, done, leaks):
+    form = {"file": (io.BytesIO(leaks.read_bytes()), "now.csv"), "previous": "before.csv"}
+    assert "as an upload" in problem(bench.http.post(f"{done}/review", data=form), 422)
 
 
 def test_downloads(bench, done):
