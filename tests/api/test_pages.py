@@ -150,7 +150,7 @@ def test_a_reading_and_an_order_of_grades_are_corrected(page):
     press(page, "Read the table")
     expect(page.get_by_text("Left out above the table: row 1")).to_be_visible()
     page.get_by_text("Not read correctly?").click()
-    page.get_by_label("Missing").fill("-999")
+    page.get_by_label("Missing", exact=True).fill("-999")
     press(page, "Read again")
     expect(page.get_by_role("cell", name="-999")).to_have_count(0)
     press(page, "Next: columns")
