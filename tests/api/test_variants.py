@@ -49,7 +49,7 @@ def assert_one_variant(bench, job_id, variant, query, rows):
     assert {("variant", variant["label"]), ("conclusion", result["verdict"])} <= set(summary.values)
     for text in (get("report.html").text, bench.http.get(f"/jobs/{job_id}{query}").text):
         assert f"· {variant['label']}<" in text
-        assert all(sentence in html.unescape(text) for sentence in (*result["summary"], f"(RMSE {error:.3g}) is"))
+        assert all(sentence in html.unescape(text) for sentence in (*result["summary"], f"its RMSE ({error:.3g}) is"))
     if "rules" in sheets:
         assert len(sheets["rules_in_words"]["rows"]) == model.predictor.n_rules
 
