@@ -42,7 +42,11 @@ def assert_holds(now, then):
 
 
 def assert_same_answers(now, then):
-    pd.testing.assert_frame_equal(pd.read_csv(now), pd.read_csv(then), check_dtype=False, rtol=1e-9, atol=1e-12)
+    """Graded rows no longer show an interval that has no width."""
+    now, then = pd.read_csv(now), pd.read_csv(then)
+    if {"grade", "low"} <= set(then):
+        then.loc[(then["high"] - then["low"]).abs() < 1e-9, ["low", "high"]] = None
+    pd.testing.assert_frame_equal(now, then, check_dtype=False, rtol=1e-9, atol=1e-12)
 
 
 @pytest.fixture(params=["store", "backup", "backup of the store", "backup into PostgreSQL"])
