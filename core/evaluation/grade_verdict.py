@@ -9,9 +9,10 @@ from riskmill.core.data.targets import Grades
 from riskmill.core.evaluation import metrics
 from riskmill.core.evaluation.discrimination import Roc, auc_error
 from riskmill.core.evaluation.kind import CLEAR_ADVANTAGE, CLEARLY_WORSE, MUCH_WORSE
-from riskmill.core.result.messages import say, sentences
+from riskmill.core.result.messages import counted, say, sentences
 
 USEFUL_RECALL, BEARABLE_FALSE_ALARMS = 0.55, 0.30
+FEW_EVENTS = 10
 _CLEAR_AUC, _AUC_DROP = 2.5, 0.05
 
 
@@ -50,20 +51,33 @@ class Record:
         return ranks_clearly or (self.beats_constant and self.advantage >= CLEAR_ADVANTAGE)
 
     def verdict(self) -> str:
-        return sentences(self._catch(), self._judgement(), self._warning(), self._accuracy())
+        if np.count_nonzero(self.counts.sum(axis=1)) == 1:
+            return sentences(self._catch(), say("All those rows have one grade, so they cannot show what it learned."))
+        return sentences(self._catch(), self._caution(), self._judgement(), self._warning(), self._accuracy())
+
+    def account(self) -> str:
+        auc = say("Its AUC there is {auc:.2f}.", auc=self.roc.auc()[0]) if self.roc else None
+        return sentences(self._catch(), self._caution(), auc)
 
     def _catch(self) -> str:
         facts = {"where": self.where, "target": self.target.name, "grade": self.target.grades[-1]}
         if self.roc is None:
             return say("{where} there is no telling how well it catches rows whose {target} is '{grade}'.", **facts)
-        return say(
-            "{where} it catches {caught:,} of the {events:,} rows whose {target} is '{grade}', and raises a false "
-            "alarm on {false_alarms:.0%} of the others.",
+        share = metrics.of_decisions(self.counts)["false_alarms"]
+        return counted(
+            "{where} it catches {caught:,} of the {count:,} row whose {target} is '{grade}', and raises a false "
+            "alarm on {false_alarms} of the others.",
+            "{where} it catches {caught:,} of the {count:,} rows whose {target} is '{grade}', and raises a false "
+            "alarm on {false_alarms} of the others.",
+            self.counts[-1].sum(),
             caught=self.counts[-1, -1],
-            events=self.counts[-1].sum(),
-            false_alarms=metrics.of_decisions(self.counts)["false_alarms"],
+            false_alarms=say("under 1%") if 0 < share < 0.01 else say("{share:.0%}", share=share),
             **facts,
         )
+
+    def _caution(self) -> str | None:
+        is_rough = self.roc is not None and self.counts[-1].sum() < FEW_EVENTS
+        return say("With so few such rows, that is only a rough guide.") if is_rough else None
 
     def _judgement(self) -> str:
         auc = say(" (AUC {auc:.2f}, where 0.5 is chance)", auc=self.roc.auc()[0]) if self.roc else ""
@@ -135,9 +149,10 @@ def _wrong_level(
     is_far = max(events, expected) > MUCH_WORSE * min(events, expected)
     if not is_far or abs(events - expected) <= 3 * np.sqrt(variance):
         return None
-    return say(
-        "{events:,} rows turned out '{grade}', where it expected {expected:,.0f}.",
-        events=events,
+    return counted(
+        "{count:,} row turned out '{grade}', where it expected {expected:,.0f}.",
+        "{count:,} rows turned out '{grade}', where it expected {expected:,.0f}.",
+        events,
         grade=grade,
         expected=expected,
     )
@@ -146,9 +161,12 @@ def _wrong_level(
 def _too_sure(promised: Mapping[str, float], probabilities: np.ndarray, actual: np.ndarray) -> str | None:
     """Riskier rows raise the Brier score of a sound model too, so it must also exceed what the model expects."""
     losses, grades = metrics.brier_losses(probabilities, actual), probabilities.shape[1]
-    if_each = [metrics.brier_losses(probabilities, np.full(len(actual), grade)) for grade in range(grades)]
-    allowed = max(promised["brier"], float((probabilities * np.transpose(if_each)).sum(axis=1).mean()))
-    error = losses.std() / np.sqrt(len(losses))
+    if_each = np.transpose([metrics.brier_losses(probabilities, np.full(len(actual), each)) for each in range(grades)])
+    expected = (probabilities * if_each).sum(axis=1)
+    allowed = max(promised["brier"], float(expected.mean()))
+    # A few rows may happen to lose alike, so their own spread is not enough.
+    expected_variance = (probabilities * (if_each - expected[:, None]) ** 2).sum(axis=1).mean()
+    error = np.sqrt(max(losses.var(), expected_variance) / len(losses))
     if losses.mean() <= MUCH_WORSE * allowed or losses.mean() - allowed <= CLEARLY_WORSE * error:
         return None
     return say(

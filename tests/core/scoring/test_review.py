@@ -115,3 +115,51 @@ def test_a_test_table_that_repeats_the_training_rows_or_lacks_a_column_is_named(
     for column in ("debt", "default"):
         with pytest.raises(InputError, match=f"test table.*'{column}'"):
             measured_on(loans(30, 1).drop(columns=column), 0)
+
+
+def test_rows_with_names_are_never_matched_by_position():
+    model, earlier = model_of("default"), loans(60, 1)
+    repeated = pd.concat([earlier[:0:-1], earlier[5:6]])
+    changes = review(model, file_of(repeated), file_of(earlier)).changes
+    assert (changes.matched_by, changes.matched, changes.rows) == ("name", 58, [])
+    strangers = review(model, file_of(earlier[:30]), file_of(earlier[30:]))
+    assert "no 'name' in common" in strangers.summary[-1]
+
+
+def test_a_fault_of_the_earlier_file_is_laid_to_it():
+    with pytest.raises(InputError, match=r"In the earlier file.*'debt'"):
+        review(model_of("default"), file_of(loans(30, 1)), file_of(loans(30, 1).drop(columns="debt")))
+
+
+def test_a_few_huge_losses_break_the_promise():
+    table = loans(200, 1)
+    table.loc[:3, "loss"] = 300
+    assert review(model_of("loss"), file_of(table)).holds is False
+
+
+def test_two_rows_that_lose_alike_break_no_promise():
+    pair = loans(2, 1).assign(debt=0.9, age=40, job="fixed", default="yes")
+    assert review(model_of("default"), file_of(pair)).holds is True
+
+
+def test_a_review_claims_no_more_than_its_rows_can_show():
+    single = review(model_of("loss"), file_of(loans(1, 1).assign(loss=500)))
+    assert single.holds is None
+    assert "Drift cannot be told" in single.summary[-1]
+    assert "only a great change" in review(model_of("default"), file_of(loans(40, 1))).summary[1]
+
+
+def test_a_model_that_learned_nothing_is_not_said_to_hold():
+    model = run("pca-ann", loans(300, 0), target="default", indicators=["age"], folds=5).model
+    found = review(model, file_of(loans(300, 1)))
+    assert found.holds is None
+    assert "learned nothing" in found.summary[0]
+
+
+def test_a_test_table_overrules_the_validation_only_where_it_is_clearly_worse():
+    small = measured_on(loans(12, 1), 3).result.verdict
+    assert small.count("learned") == 1
+    assert "clearly worse" not in small
+    turned = loans(200, 1).replace({"default": {"yes": "no", "no": "yes"}})
+    assert "clearly worse than in validation" in measured_on(turned, 3).result.verdict
+    assert "cannot show what it learned" in measured_on(loans(50, 1).query("default == 'no'"), 0).result.verdict
