@@ -131,8 +131,8 @@ class _Refit:
         base, own, shift = self.base, moves[: self.base.n_rules, None], moves[self.base.n_rules :]
         fields, unit = base.model_dump(), decoding.unit_of(self.training)
         if base.grades:
-            logs = np.log(base.otherwise) + shift
-            otherwise, then = softmax(logs), softmax(logs + base.evidence + own * np.arange(len(logs)), axis=1)
+            otherwise = softmax(np.log(base.otherwise) + shift)
+            then = softmax(np.log(base.usual) + base.evidence + own * np.arange(len(shift)), axis=1)
         else:
             otherwise, then = base.otherwise + unit * shift, base.evidence + unit * own
             ends = [*(base.bounds or ()), self.training.y.min(), self.training.y.max()]

@@ -24,7 +24,7 @@ from riskmill.core.result.messages import say
 
 SIZES = (3, 4, 5, 6, 7, 8, 12, 20, 30, 45, 70, 110, 170)
 _FOLDS, _MOST_ISLANDS, _ROWS = 5, 100, 20_000
-_OF_THE_ERROR, _OF_THE_SIGNAL, _OF_THE_SPREAD = 0.015, 0.04, 0.0005
+_OF_THE_ERROR, _OF_THE_SIGNAL, _OF_THE_SPREAD = 0.016, 0.05, 0.0005
 """A base is about as good as the consensus if its gap is within both first shares, or else within the third."""
 
 

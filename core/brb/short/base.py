@@ -26,9 +26,9 @@ _CELLS_AT_ONCE = 2**18
 class ShortBase(ShortRules):
     """Rules on one to three indicators each. A row matches a rule by the product of its conditions' degrees.
 
-    For a number, each rule adds its effect, times its match, to the value `otherwise`, within the `bounds`. For grades,
-    each multiplies the beliefs `otherwise` by (its own / those) ** match, and the product is scaled to 1. That is the
-    ER rule for fully reliable evidence (Yang and Xu 2013). The prediction is then the expected utility.
+    For a number, each rule adds its effect, times its match, to the value `otherwise`, within the `bounds`. For
+    grades, each multiplies the beliefs `otherwise` by (its own / the `usual` ones) ** match, and the product is scaled
+    to 1. That is the ER rule for fully reliable evidence (Yang and Xu 2013). The prediction is the expected utility.
     """
 
     def to_table(self, path: str | Path) -> None:
@@ -55,7 +55,7 @@ class ShortBase(ShortRules):
     def evidence(self) -> np.ndarray:
         """What each rule adds at a full match, (rules, grades): to the number, or to the beliefs' logarithms."""
         then = np.reshape([rule.then for rule in self.rules], (self.n_rules, len(self.otherwise)))
-        return np.log(np.maximum(then, 1e-300)) - np.log(self.otherwise) if self.grades else then
+        return np.log(np.maximum(then, 1e-300)) - np.log(self.usual) if self.grades else then
 
     def score(self, X: np.ndarray) -> Scores:
         totals = np.concatenate([self._totals(degrees) for _, degrees in self._blocks(X)])

@@ -20,7 +20,7 @@ def generation(
     simple = _fittest(list(_offspring(population, (), rng)), 8 + 2 * born)
     parents = _parents(population, _PARENTS + born, rng)
     compound = _fittest([each for parent in parents for each in _offspring(population, parent, rng)], 24 + 6 * born)
-    population.admit([*simple, *compound, *guests], born)
+    population.admit([*simple, *compound, *filter(None, parents), *guests], born)
     population.cull_to(size)
 
 

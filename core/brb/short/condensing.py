@@ -17,7 +17,7 @@ from riskmill.core.brb.short.population import Population
 
 FEWEST_ROWS = 3_000
 _NEIGHBOURS, _CROSSED = 8, 0.3
-_PENALTY, _GUESTS = 0.03, 60
+_PENALTY, _BREVITY, _GUESTS = 0.03, 0.4, 60
 
 
 def with_crossed_rows(X: np.ndarray, grid: Grid, rng: np.random.Generator) -> np.ndarray:
@@ -74,7 +74,7 @@ class Lesson:
     def _population(self, rules: list[Rule], effects: np.ndarray, intercepts: np.ndarray) -> Population:
         goal = goal_of(self.y)
         penalty = max(3 * _PENALTY * self.noise, 1e-4) if goal.is_linear else _PENALTY
-        population = Population(self.grid, goal, self.trends, penalty, lambda rule: 1.0)
+        population = Population(self.grid, goal, self.trends, penalty, lambda rule: 1.0, _BREVITY)
         population.settle(rules, effects, intercepts)
         population.fit(steps=1 if goal.is_linear else 2)
         return population

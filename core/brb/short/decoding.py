@@ -36,8 +36,14 @@ def decode(state: dict[str, Any], training: Training, grid: Grid) -> ShortBase:
     fields: dict[str, Any]
     if isinstance(target, Grades):
         logs = np.maximum(intercepts - intercepts.max(), _LEAST_LOG_BELIEF)
-        then = softmax(logs + np.outer(effects, np.arange(len(logs))), axis=1)
-        fields = {"otherwise": softmax(logs), "grades": target.grades, "utilities": target.predicted_values}
+        usual = np.maximum(np.bincount(training.y.astype(int) - 1, minlength=len(logs)), 0.5) / len(training.y)
+        then = softmax(np.log(usual) + np.outer(effects, np.arange(len(logs))), axis=1)
+        fields = {
+            "otherwise": softmax(logs),
+            "usual": usual,
+            "grades": target.grades,
+            "utilities": target.predicted_values,
+        }
     else:
         then, start = effects[:, None] * unit_of(training), mean(training.y) + intercepts * unit_of(training)
         fields = {"otherwise": start, "bounds": (training.y.min(), training.y.max())}

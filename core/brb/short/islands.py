@@ -17,7 +17,8 @@ from riskmill.core.brb.short.goals import Goal, goal_of, squared_errors
 from riskmill.core.brb.short.population import Population
 
 MOST_RULES, MOST_EMIGRANTS = 150, 600
-_PRICE_OF_SHARPNESS = 4
+_PRICE_OF_SHARPNESS = 8
+_BREVITY = 0.1
 _GENERATIONS_PAST_BEST = 4
 """Averaging cancels much of what each island overfits, so the consensus is best a little past their own best."""
 
@@ -31,7 +32,7 @@ def evolve(
     """Grow a population on the rows `seen`, until it has long stopped improving on the others."""
     goal, unseen_grid, unseen = goal_of(y[..., seen]), grid.take(~seen), goal_of(y[..., ~seen])
     penalty = 3.0 if goal.is_linear else 1.0
-    population = Population(grid.take(seen), goal, trends, penalty, partial(_price, grid.vocabulary))
+    population = Population(grid.take(seen), goal, trends, penalty, partial(_price, grid.vocabulary), _BREVITY)
     history: list[Generation] = []
     for size in _sizes(min(MOST_RULES, max(len(grid) // 3, 2))):
         growth = size - len(population)

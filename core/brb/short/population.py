@@ -17,7 +17,8 @@ _CAUTION = 1.5
 class Population:
     """Holds the normal equations of its rules, so that one can be admitted or culled without fitting again.
 
-    A rule's effect is penalised by `penalty` times its `price`, and has the sign that the `trends` demand.
+    A rule's effect is penalised by `penalty` times its `price`, and has the sign that the `trends` demand. Each
+    condition past its first must make it gain more by the share `brevity`.
     """
 
     _means: np.ndarray
@@ -27,9 +28,10 @@ class Population:
     """The inverse of the Cholesky factor of the penalised `_gram`."""
 
     def __init__(
-        self, grid: Grid, goal: Goal, trends: np.ndarray, penalty: float, price: Callable[[Rule], float]
+        self, grid: Grid, goal: Goal, trends: np.ndarray, penalty: float, price: Callable[[Rule], float], brevity: float
     ) -> None:
         self.grid, self.goal, self.trends, self.penalty, self.price = grid, goal, trends, penalty, price
+        self.brevity = brevity
         self.settle([], np.zeros(0), goal.start())
 
     def __len__(self) -> int:
@@ -70,7 +72,7 @@ class Population:
         explained = self._whitener @ across
         sizes = np.einsum("ij,ij->i", centred, centred) + self.penalty * prices - (explained**2).sum(axis=0)
         pulls = matches @ self.pull - means * self.pull.sum()
-        chosen = _best_in_turn(centred, explained, pulls, sizes, signs, count)
+        chosen = _best_in_turn(centred, explained, pulls, sizes, signs, self._burdens(rules), count)
 
         self.rules += [rules[each] for each in chosen]
         self.effects = np.append(self.effects, np.zeros(len(chosen)))
@@ -109,6 +111,9 @@ class Population:
         signs = [allowed_sign(rule, self.trends) for rule in rules]
         return np.array(list(map(self.price, rules)), float), np.array(signs, float)
 
+    def _burdens(self, rules: Sequence[Rule]) -> np.ndarray:
+        return (1 + self.brevity) ** (np.array(list(map(len, rules))) - 1.0)
+
     def _step(self) -> None:
         downhill = (
             self._matches @ self.pull - self._means * self.pull.sum() - self.penalty * self._prices * self.effects
@@ -135,9 +140,9 @@ class Population:
     def _cull(self, count: int) -> None:
         """Remove `count` rules and all that break a trend, one by one, letting the others' effects make up for each."""
         inverse, effects = self._whitener.T @ self._whitener, self.effects.copy()
-        alive = np.ones(len(self), bool)
+        alive, burdens = np.ones(len(self), bool), self._burdens(self.rules)
         while (wrong := alive & (self._signs * effects < 0)).any() or alive.sum() > len(self) - count:
-            harm = effects**2 / np.maximum(inverse.diagonal(), 1e-300)
+            harm = effects**2 / np.maximum(inverse.diagonal(), 1e-300) / burdens
             weakest = np.where(wrong if wrong.any() else alive, harm, np.inf).argmin()
             shares = inverse[weakest] / inverse[weakest, weakest]
             effects -= shares * effects[weakest]
@@ -174,13 +179,19 @@ class Population:
 
 
 def _best_in_turn(
-    centred: np.ndarray, explained: np.ndarray, pulls: np.ndarray, sizes: np.ndarray, signs: np.ndarray, count: int
+    centred: np.ndarray,
+    explained: np.ndarray,
+    pulls: np.ndarray,
+    sizes: np.ndarray,
+    signs: np.ndarray,
+    burdens: np.ndarray,
+    count: int,
 ) -> list[int]:
     """Choose by gain, taking each choice out of the pulls and sizes of the rest, as a pivoted Cholesky factor does."""
     chosen: list[int] = []
     for _ in range(count):
         sizes = np.maximum(sizes, 1e-9)
-        gains = np.where(signs * pulls < 0, 0, pulls**2 / sizes)
+        gains = np.where(signs * pulls < 0, 0, pulls**2 / sizes / burdens)
         gains[chosen] = 0
         if not gains[best := int(gains.argmax())] > 1e-20:
             break

@@ -58,6 +58,7 @@ class ShortRules(Predictor):
     rules: list[ShortRule]
     otherwise: list[float] = Field(min_length=1)
     grades: list[str] = []
+    usual: list[float] = []
     utilities: list[float] = []
     bounds: tuple[float, float] | None = None
 
@@ -66,13 +67,13 @@ class ShortRules(Predictor):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        require_length(len(self.grades), say("of the 'grades'"), utilities=self.utilities)
+        require_length(len(self.grades), say("of the 'grades'"), usual=self.usual, utilities=self.utilities)
         conclusions = [self.otherwise, *(rule.then for rule in self.rules)]
         require_width(len(self.grades) or 1, say("grade, or one for a number"), then=conclusions)
-        if self.grades and (min(self.otherwise) <= 0 or any(min(each) < 0 or not any(each) for each in conclusions)):
-            raise ValueError(
-                say("No belief may be negative, a rule needs some, and those of 'otherwise' must be above 0")
-            )
+        if self.grades and (
+            min(self.otherwise + self.usual) <= 0 or any(min(each) < 0 or not any(each) for each in conclusions)
+        ):
+            raise ValueError(say("No belief may be negative, a rule needs some, and 'otherwise' and 'usual' need all"))
         if self.bounds and self.bounds[0] > self.bounds[1]:
             raise ValueError(say("'bounds' must rise"))
         for number, rule in enumerate(self.rules, 1):

@@ -27,7 +27,7 @@ _FIRST_COLUMNS = 2
 _RAMP = re.compile(r"from (.+?) to (.+?)(?: and (?=from )|$)")
 _HAS_A_MARK = re.compile(r"\||^#\d+$|\b(from|to|and)\b")
 _DISTANCE = re.compile(r"distance of (.+) from [-+\d.e]+")
-_NAMED_ROWS = ("otherwise", "lowest", "highest", "utility", "if blank", "direction")
+_NAMED_ROWS = ("otherwise", "usual", "lowest", "highest", "utility", "if blank", "direction")
 
 
 def to_sheet(base: ShortRules, indicators: Sequence[Indicator] = ()) -> Sheet:
@@ -39,6 +39,7 @@ def to_sheet(base: ShortRules, indicators: Sequence[Indicator] = ()) -> Sheet:
         rows.append([number, rule.rows, *map(cells.get, range(len(base.readings))), *rule.then])
     rows.append(["otherwise", None, *no_conditions, *base.otherwise])
     if base.grades:
+        rows.append(["usual", None, *no_conditions, *base.usual])
         rows.append(["utility", None, *no_conditions, *base.utilities])
     for name, bound in zip(("lowest", "highest"), base.bounds or (), strict=False):
         rows.append([name, None, *no_conditions, bound])
@@ -110,6 +111,7 @@ def from_cells(cells: Cells) -> ShortRules:
             rules=rules,
             otherwise=table.conclusion("otherwise"),
             grades=table.grades,
+            usual=table.conclusion("usual") or table.conclusion("otherwise") if table.grades else [],
             utilities=utilities,
             bounds=None if table.grades or bounds == [-1e300, 1e300] else bounds,
         )

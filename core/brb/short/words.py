@@ -42,7 +42,10 @@ def in_words(base: ShortRules, indicators: Sequence[Indicator], target: str) -> 
         [number + 1, rule.rows, sentence(base, number, indicators, target)] for number, rule in enumerate(base.rules)
     ]
     if base.grades:
-        how = say("Each rule that it matches shifts those odds as the rule's beliefs differ from them.")
+        how = say(
+            "A rule's beliefs are what it would make of the usual ones, {usual}, and it shifts any row's odds as far.",
+            usual=_beliefs(base.grades, base.usual),
+        )
         start = _beliefs(base.grades, base.otherwise)
     else:
         how, start = say("Each rule that it matches adds its effect."), in_digits(base.otherwise[0], _span(base), 4)
