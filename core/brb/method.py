@@ -201,6 +201,7 @@ METHOD = Method(
     suits=lambda training: training.frame.shape[1] <= MOST_INDICATORS,
     name_grades=name_grades,
     learns_gaps=lambda settings: False,
+    is_readable=True,
     rescale=rescale,
     settle=settle,
     selector=front.SELECTOR,

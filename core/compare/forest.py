@@ -1,7 +1,7 @@
 """A random forest as a reference, kept as plain arrays."""
 
 from functools import partial
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -128,19 +128,38 @@ def _grow(Z: np.ndarray, y: np.ndarray, count: int, seed: int) -> list[dict[str,
     from sklearn.ensemble import RandomForestRegressor
 
     leaves = MOST_LEAVES if len(y) > MOST_LEAVES else None
-    # scikit-learn takes variances from raw sums, and their last bits break ties between splits.
-    # In whole steps of its range, the target gives the same sums in any unit.
-    unit = np.ptp(y) / _STEPS or 1.0
-    forest = RandomForestRegressor(count, max_leaf_nodes=leaves, random_state=seed).fit(Z, np.round(y / unit))
+    steps, unit = in_steps(y)
     return [
-        {
-            "feature": np.maximum(tree.feature, -1),
-            "value": np.where(tree.feature < 0, unit * tree.value[:, 0, 0], tree.threshold),
-            "left": tree.children_left,
-            "right": tree.children_right,
-        }
-        for tree in (each.tree_ for each in forest)
+        arrays_of(each, unit)
+        for each in RandomForestRegressor(count, max_leaf_nodes=leaves, random_state=seed).fit(Z, steps)
     ]
+
+
+def in_steps(y: np.ndarray) -> tuple[np.ndarray, float]:
+    """Count the target from its lowest value in whole steps, and return their size.
+
+    scikit-learn takes variances from raw sums, and their last bits break ties between splits. In whole steps of its
+    range, the target gives the same sums in any unit.
+    """
+    unit = float(np.ptp(y)) / _STEPS or 1.0
+    return np.round((y - y.min()) / unit), unit
+
+
+def arrays_of(grown: Any, unit: float) -> dict[str, np.ndarray]:
+    """Take one of scikit-learn's trees apart, with its leaves times `unit`."""
+    tree = grown.tree_
+    return {
+        "feature": np.maximum(tree.feature, -1),
+        "value": np.where(tree.feature < 0, unit * tree.value[:, 0, 0], tree.threshold),
+        "left": tree.children_left,
+        "right": tree.children_right,
+    }
+
+
+def nodes_of(trees: list[dict[str, np.ndarray]]) -> dict[str, Any]:
+    """Put trees into a `Forest`'s lists."""
+    nodes = {name: np.concatenate([tree[name] for tree in trees]).tolist() for name in trees[0]}
+    return nodes | {"roots": np.cumsum([0, *(len(tree["left"]) for tree in trees[:-1])]).tolist()}
 
 
 def _unit_count(training: Training) -> int:
@@ -160,18 +179,12 @@ def plan(training: Training, settings: NoSettings, seed: int) -> Plan[Fit]:
     features = Features.learn(training.encoder, X)
     Z, parts = features.transform(X), np.array_split(range(TREES), _unit_count(training))
     units = [
-        partial(_grow, Z, y - y.min(), len(part), int(seeded(seed, number).integers(2**31)))
-        for number, part in enumerate(parts)
+        partial(_grow, Z, y, len(part), int(seeded(seed, number).integers(2**31))) for number, part in enumerate(parts)
     ]
     trees = [tree for some in (yield Round(units, say("Growing a random forest"))) for tree in some]
-    nodes = {name: np.concatenate([tree[name] for tree in trees]).tolist() for name in trees[0]}
-    roots = np.cumsum([0, *(len(tree["left"]) for tree in trees[:-1])]).tolist()
     assert training.target
-    return Fit(
-        Forest(features=features, roots=roots, intercept=y.min(), grades=len(training.grades or ()), **nodes),
-        training.target,
-        Result,
-    )
+    model = Forest(features=features, intercept=y.min(), grades=len(training.grades or ()), **nodes_of(trees))
+    return Fit(model, training.target, Result)
 
 
 METHOD = Method(

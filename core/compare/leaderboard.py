@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from riskmill.core.compare import blend
 from riskmill.core.evaluation import metrics
 from riskmill.core.evaluation.kinds import judged
 from riskmill.core.methods import REFERENCES, Fit, Method, Variant
@@ -39,7 +40,7 @@ class Entry:
         figures = metrics.prefixed("cv_", kind.metrics(trial.answers, trial.y)) | {
             "cv_rmse_se": metrics.standard_error(np.sqrt(metrics.fold_means(squares, held_out.folds))),
             f"cv_{kind.criterion}_se": metrics.standard_error(by_fold),
-            "model_size": _numbers_in(fit.predictor.model_dump(exclude={"features", "scaling"})),
+            "model_size": numbers_in(fit.predictor.model_dump()),
             "cpu_seconds": seconds,
         }
         return cls(method, params, fit, figures, kind.criterion, kind.has_learned(trial))
@@ -61,10 +62,11 @@ class Entry:
         return say("{measure} {error:.3g}", measure=metrics.LABELS[self.criterion], error=self.error)
 
 
-def _numbers_in(value: Any) -> int:
+def numbers_in(value: Any) -> int:
+    """Count the fitted numbers, which are floats. Those that only scale or fill the inputs are left out."""
     if isinstance(value, dict):
-        return sum(map(_numbers_in, value.values()))
-    return int(np.size(value)) if value and np.asarray(value).dtype.kind == "f" else 0
+        return sum(numbers_in(each) for name, each in value.items() if name not in ("features", "scaling", "readings"))
+    return sum(map(numbers_in, value)) if isinstance(value, list | tuple) else int(isinstance(value, float))
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,12 @@ class Leaderboard:
         result = entry.fit.describe()
         for series in (series for chart in result.charts for series in chart.series):
             series.variants = None  # The method's own are not on offer here.
-        result.summary[:0] = [*self._advice(entry), *self._against_references(), *self._absent()]
+        result.summary[:0] = [
+            *self._advice(entry),
+            *self._price_of_reading(),
+            *self._against_references(),
+            *self._absent(),
+        ]
         result.notices += [say("{name} failed: {error}", name=name, error=why) for name, why in self.failed.items()]
         if entry is self.recommended and entry.has_learned:
             flattery = say("The chosen model's error is slightly flattering, as it was chosen by that error.")
@@ -133,8 +140,24 @@ class Leaderboard:
             say("The comparison recommends {name} ({figure}), which is {why}.", **facts),
         ]
 
-    def _against_references(self) -> list[str]:
+    def _price_of_reading(self) -> list[str]:
         best = self.ranked[0]
+        readable = next((each for each in self.ranked if each.method.is_readable and each.has_learned), None)
+        if readable is None or not best.has_learned:
+            return []
+        facts = {"name": readable.name, "size": readable.fit.default.label, "best": best.name}
+        if readable.error <= best.error + best.standard_error:
+            return [say("The readable model, {name} with {size}, costs nothing that can be measured.", **facts)]
+        words = say(
+            "Being readable has a price: {name} with {size} has a {measure} {more:.0%} above that of {best}.",
+            measure=metrics.LABELS[best.criterion],
+            more=readable.error / max(best.error, 1e-300) - 1,
+            **facts,
+        )
+        return [words]
+
+    def _against_references(self) -> list[str]:
+        best = next(entry for entry in self.ranked if entry.name != blend.NAME)
         finished = [entry.name for entry in self.ranked if entry.name not in REFERENCES]
         if not finished:
             return [say("No risk method finished, so only the references were compared.")]
@@ -172,7 +195,7 @@ class Leaderboard:
         remarks = {
             say("recommended"): entry is self.recommended and entry.has_learned,
             say("learned nothing"): not entry.has_learned,
-            say("reference"): entry.name in REFERENCES,
+            say("reference"): entry.name in REFERENCES and entry.name != blend.NAME,
             say("shown here"): entry is shown and entry is not self.recommended,
         }
         return joined(remark for remark, applies in remarks.items() if applies)

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field
 
 from riskmill.core import methods
+from riskmill.core.compare import blend
 from riskmill.core.compare.contain import contained
 from riskmill.core.compare.leaderboard import Entry, Leaderboard
 from riskmill.core.data.training import Training
@@ -81,6 +82,8 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
             entries.append(Entry.of(method, own.model_dump(mode="json"), end.value, end.cpu_seconds))
     if not entries:
         raise InputError(say("Every method failed. The first said: {error}", error=next(iter(failed.values()))))
+    if blended := blend.blend_of({entry.name: entry.fit.default for entry in entries}, training):
+        entries.append(Entry.of(blend.METHOD, {}, blended, sum(entry.metrics["cpu_seconds"] for entry in entries)))
     board = Leaderboard(entries, failed, skipped)
     return Fit.among(board.variants(), board.recommended.name)
 
@@ -96,8 +99,8 @@ METHOD: Method[Settings] = Method(
     title=say("Comparison of methods"),
     task=say("Find the best method"),
     about=say(
-        "Tries every method that suits the table on the same folds, beside a linear model and a random forest, "
-        "and recommends the simplest that is about as good as the best."
+        "Tries every method that suits the table on the same folds, beside a linear model, a forest and boosting, "
+        "blends the best, and recommends the simplest that is about as good as the best."
     ),
     source=say("The one-standard-error rule of Breiman, Friedman, Olshen and Stone 1984."),
     settings=Settings,

@@ -172,6 +172,8 @@ class Method(Generic[S]):
         Whether `compare` should try it on these rows.
     entrants
         How many methods it fits side by side.
+    is_readable
+        Whether a person can read its whole model.
     takes_categories
         Whether, given a target, it can use categories that have no order.
     selector
@@ -201,8 +203,16 @@ class Method(Generic[S]):
     entrants: Callable[[Training, S], int] = lambda training, settings: 1
     takes_directions: bool = True
     takes_categories: bool = True
+    is_readable: bool = False
     validates_itself: bool = False
     selector: str | None = None
+
+    def parse_predictor(self, value: Any) -> Predictor:
+        """Read one of its predictors from a model.json."""
+        if self.predictor is Predictor:
+            raise ValueError(f"'method' must be the one that {self.name} chose, as it has no model of its own")
+        form = value.get("form") if isinstance(value, dict) else getattr(value, "form", None)
+        return self.forms.get(str(form), self.predictor).model_validate(value)
 
     def fit(self, training: Training, settings: S, seed: int) -> Plan[Fit]:
         """Return the plan of one fit, as a single unit if it is quick."""

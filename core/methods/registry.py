@@ -20,8 +20,10 @@ REFERENCES = {
     "ridge": "riskmill.core.compare.ridge",
     "logistic": "riskmill.core.compare.logistic",
     "forest": "riskmill.core.compare.forest",
+    "boosting": "riskmill.core.compare.boosting",
+    "blend": "riskmill.core.compare.blend",
 }
-"""Yardsticks that `compare` runs. They are not jobs of their own, but a model may be one of them."""
+"""Yardsticks that `compare` runs, and its blend. They are not jobs of their own, but a model may be one of them."""
 
 
 def find(name: str, references: bool = False) -> Method[Any]:

@@ -77,11 +77,7 @@ class Model(BaseModel):
     @field_validator("predictor", mode="before")
     @classmethod
     def _of_its_method(cls, value: Any, info: ValidationInfo) -> Predictor:
-        method = methods.find(info.data.get("method", ""), references=True)
-        if method.predictor is Predictor:
-            raise ValueError(f"'method' must be the one that {method.name} chose, as it has no model of its own")
-        form = value.get("form") if isinstance(value, dict) else getattr(value, "form", None)
-        return method.forms.get(str(form), method.predictor).model_validate(value)
+        return methods.find(info.data.get("method", ""), references=True).parse_predictor(value)
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:

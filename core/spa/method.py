@@ -50,9 +50,11 @@ def check(training: Training, settings: Settings) -> None:
 def name_grades(values: list[float], settings: Settings) -> dict[float, str] | None:
     """Take 1, 2, 3 and so on for the scale's own grades, also where the table lacks some."""
     boundaries = next(iter(settings.boundaries.values()), PAPER_BOUNDARIES if settings.preset == "paper" else None)
-    count = len(boundaries) - 1 if boundaries else settings.n_grades
+    if boundaries is None:
+        return own_names(values)
+    count = len(boundaries) - 1
     if not set(values) <= set(range(1, count + 1)):
-        return own_names(values) if boundaries is None or len(values) == count else None
+        return own_names(values) if len(values) == count else None
     names = settings.grade_names or numerals(count)
     return dict(enumerate(names, 1))
 
