@@ -26,8 +26,10 @@ class Found:
 def describe(training: Training, found: Found) -> Result:
     """Describe the chosen indicators, each level, the annealing and the agreement with any target."""
     model, features, names = found.model, found.model.features, list(training.frame)
-    centres, level = np.array(model.centres), model.score(training.X).columns["level"] - 1
-    counts, used = np.bincount(level, minlength=len(centres)), set(features.sources)
+    X = training.X
+    level = model.score(X).columns["level"] - 1
+    counts, used = np.bincount(level, minlength=len(model.centres)), set(features.sources)
+    centres = _mean_features(features.transform(X), level, counts) if model.curves else np.array(model.centres)
     profile = centres * found.signs
     temperatures, distinct, distortions = found.path.T
     result = Result(
@@ -117,7 +119,39 @@ def describe(training: Training, found: Found) -> Result:
             )
         )
         _add_agreement(result, training, level, len(centres))
+    if model.curves:
+        _add_index(result, model)
     return result
+
+
+def _mean_features(Z: np.ndarray, level: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Return the mean of each level's rows, (levels, features)."""
+    return np.array([Z[level == each].sum(axis=0) / max(count, 1) for each, count in enumerate(counts)])
+
+
+def _add_index(result: Result, model: Levels) -> None:
+    features = model.features
+    result.summary.append(say("The levels are clusters on a risk index, which adds up a curve for each indicator."))
+    result.tables.append(
+        Sheet(
+            key="index",
+            title=say("The curves of the risk index"),
+            columns={"indicator": say("indicator"), "value": say("value"), "adds": say("adds to the index")},
+            rows=[
+                [name, knot * scale + mean, height]
+                for name, curve, mean, scale in zip(
+                    features.names, model.curves, features.means, features.scales, strict=True
+                )
+                for knot, height in zip(curve.knots, curve.heights, strict=True)
+            ],
+            note=say(
+                "A curve is straight between its values and level beyond them. From the safest, the levels' centres "
+                "are at {centres}.",
+                centres=joined(f"{centre:.3g}" for (centre,) in model.centres),
+            ),
+            detail=True,
+        )
+    )
 
 
 def _adjusted_rand_index(table: np.ndarray) -> float:

@@ -11,6 +11,7 @@ from riskmill.core.data.targets import Target
 from riskmill.core.early_warning.annealing import memberships, squared_distances
 from riskmill.core.methods import Scores
 from riskmill.core.methods.additive import Additive
+from riskmill.core.numerics.curves import Curve, along
 from riskmill.core.numerics.magnitudes import without_rounding
 from riskmill.core.result.messages import say
 
@@ -22,16 +23,23 @@ class Levels(Additive):
 
     With a target, `means` is its mean in each level and `shares` the share of each of its grades, and the
     prediction is in its terms. Without, the prediction is the level.
+
+    With `curves`, one for each feature, the centres lie on their sum: the risk index. Without, among the features.
     """
 
     centres: list[list[float]] = Field(min_length=1)
     temperature: PositiveFloat
     means: list[float] = []
     shares: list[Annotated[list[_Share], Field(min_length=1)]] = []
+    curves: list[Curve] = []
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        require_width(len(self.features.sources), "feature", centres=self.centres)
+        if self.curves:
+            require_length(len(self.features.sources), "feature", curves=self.curves)
+            require_width(1, "risk index", centres=self.centres)
+        else:
+            require_width(len(self.features.sources), "feature", centres=self.centres)
         if self.means or self.shares:
             require_length(len(self.centres), "of the 'centres'", means=self.means)
         if self.shares:
@@ -47,7 +55,7 @@ class Levels(Additive):
             target.require_grades(len(self.centres), "centres")
 
     def score(self, X: np.ndarray) -> Scores:
-        distances = squared_distances(self.features.transform(X), self.array("centres"))
+        distances = squared_distances(places(self.features.transform(X), self.curves), self.array("centres"))
         level, member = distances.argmin(axis=0), memberships(distances, self.temperature)
         columns: dict[str, np.ndarray] = {"level": level + 1} | {
             say("membership {number}", number=number): each for number, each in enumerate(member, 1)
@@ -64,11 +72,14 @@ class Levels(Additive):
         return without_rounding(super().effects(X, typical), np.ptp(self._values))
 
     def terms(self, Z: np.ndarray) -> np.ndarray:
+        if self.curves:
+            return along(self.curves, Z)[:, :, None]
         return (Z[:, :, None] - self.array("centres").T) ** 2
 
     def risk_from(self, sums: np.ndarray) -> np.ndarray:
         """Leave out the safest level's value, which would cost small effects their digits."""
-        return self._above_safest(memberships(np.ascontiguousarray(sums.T), self.temperature))
+        distances = squared_distances(sums, self.array("centres")) if self.curves else np.ascontiguousarray(sums.T)
+        return self._above_safest(memberships(distances, self.temperature))
 
     def _above_safest(self, member: np.ndarray) -> np.ndarray:
         return _mixed(member, self._values - self._values[0])
@@ -76,6 +87,11 @@ class Levels(Additive):
     @property
     def _values(self) -> np.ndarray:
         return self.array("means") if self.means else np.arange(1, len(self.centres) + 1)
+
+
+def places(Z: np.ndarray, curves: list[Curve]) -> np.ndarray:
+    """Return where rows lie in the space that is clustered."""
+    return along(curves, Z).sum(axis=1, keepdims=True) if curves else Z
 
 
 def _mixed(member: np.ndarray, values: np.ndarray) -> np.ndarray:

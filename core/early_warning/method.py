@@ -11,16 +11,18 @@ from riskmill.core.data.features import Features
 from riskmill.core.data.targets import Grades
 from riskmill.core.data.training import Training
 from riskmill.core.data.trends import risk_signs
-from riskmill.core.early_warning import annealing, examples, selection
+from riskmill.core.early_warning import annealing, examples, risk_index, selection
 from riskmill.core.early_warning.describe import Found, describe
-from riskmill.core.early_warning.levels import Levels
+from riskmill.core.early_warning.levels import Levels, places
 from riskmill.core.errors import InputError
 from riskmill.core.evaluation.folds import row_hashes
 from riskmill.core.methods import Example, Fit, Method
+from riskmill.core.numerics.curves import Curve
 from riskmill.core.plans import Plan, Round, seeded
 from riskmill.core.result.messages import say
 
 MOST_SELECTION_ROWS, MOST_SILHOUETTE_ROWS = 100_000, 1_500
+INDEX_LEVELS = 5
 
 
 class Settings(BaseModel, extra="forbid", title="EarlyWarningSettings"):
@@ -31,19 +33,27 @@ class Settings(BaseModel, extra="forbid", title="EarlyWarningSettings"):
         None,
         ge=2,
         le=20,
-        description="The number of warning levels. By default the target's grades, or the clearest of 2 to 6.",
+        description="The number of warning levels. By default the target's grades if it has 3 to 6, or else 5. "
+        "Without a target, the clearest of 2 to 6.",
         json_schema_extra={"x-basic": True},
     )
     k: int | None = Field(
         None,
         ge=1,
         title="Indicators to keep",
-        description="With a target. By default those with a fifth of the top score.",
+        description="With a target. By default those with a fifth of the top score, or a score beyond chance.",
     )
+
+
+def _on_index(training: Training, settings: Settings) -> bool:
+    """Whether the rows are clustered on a risk index that is fitted to the target."""
+    return training.target is not None and settings.preset != "paper"
 
 
 def _counts(training: Training, settings: Settings) -> list[int]:
     classes = len(np.unique(training.y)) if training.target else 0
+    if _on_index(training, settings) and not settings.levels and not 3 <= classes <= 6:
+        return [int(np.clip(len(training.y) // 4, 2, INDEX_LEVELS))]
     if settings.levels or 2 <= classes <= 6:
         return [settings.levels or classes]
     return list(range(2, int(np.clip(len(training.y) // 4, 2, 6)) + 1))
@@ -53,6 +63,8 @@ def check(training: Training, settings: Settings) -> None:
     training.require_directions()
     if settings.k and not training.target:
         raise InputError(say("Choosing indicators needs a target. Give one, or leave k out."), "params.k")
+    if _on_index(training, settings) and not settings.levels:
+        return  # The plan takes no more levels than the index has values.
     if (count := _counts(training, settings)[0]) > len(np.unique(row_hashes(training.frame[:100_000]))):
         raise InputError(
             say("{count} levels need at least as many distinct rows. Ask for fewer.", count=count), "params.levels"
@@ -64,6 +76,11 @@ def seconds(training: Training, settings: Settings) -> float:
     selecting = 1e-4 * columns + 2e-7 * min(rows, MOST_SELECTION_ROWS) * columns
     # With a target, only the indicators that are kept are clustered. A long table shows most of them to be noise.
     kept = settings.k or (np.sqrt(training.width) if training.target and rows > columns else training.width)
+    if _on_index(training, settings):
+        fitted = min(rows, risk_index.MOST_ROWS)
+        ramps = kept * (risk_index.piece_count(fitted, int(kept)) + 3)
+        indexing = fitted * ramps * (1e-7 + 1e-10 * min(fitted, ramps)) + 5e-8 * rows * kept
+        return 2 * selecting + indexing + 0.01 + 1e-5 * min(rows, annealing.SAMPLE_ROWS) + 5e-7 * rows
     dimensions = min(kept, rows)
     swapping = 0.01 + 3e-6 * min(rows, annealing.SAMPLE_ROWS) * dimensions
     finishing = 5e-8 * rows * dimensions
@@ -76,14 +93,13 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
     some_X, some_y = training.sample(MOST_SELECTION_ROWS, seeded(seed, 0))
     some_X = training.encoder.fill(some_X)
     scores = selection.score_indicators(some_X, some_y, paper) if training.target else None
-    kept = None if scores is None else np.flatnonzero(selection.best(scores, settings.k)).tolist()
+    kept = None if scores is None else _kept(scores, some_X, some_y, settings)
     features = Features.learn(training.encoder, X, kept)
-    Z = features.transform(X)
+    curves = (yield from _index(training, features, seed)) if _on_index(training, settings) else []
+    Z = places(features.transform(X), curves)
     # A fold, or the chosen indicators, may have fewer distinct rows than the table.
-    distinct = len(np.unique(Z[:5_000], axis=0))
-    counts = sorted(
-        {count if distinct >= count or len(Z) > 5_000 else distinct for count in _counts(training, settings)}
-    )
+    distinct = _distinct(Z, curves)
+    counts = sorted({min(count, distinct) for count in _counts(training, settings)})
 
     def attempt(count: int) -> dict[str, Any]:
         rng = seeded(seed, 1, count)
@@ -92,18 +108,43 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
             return {**found, "silhouette": 0.0}
         return {**found, "silhouette": _silhouette(Z[rng.permutation(len(Z))[:MOST_SILHOUETTE_ROWS]], found["centres"])}
 
-    attempts = dict(
-        zip(counts, (yield Round([partial(attempt, count) for count in counts], say("Annealing"))), strict=True)
-    )
+    outputs = yield Round([partial(attempt, count) for count in counts], say("Annealing"), start=0.5 if curves else 0)
+    attempts = dict(zip(counts, outputs, strict=True))
     best = max(attempts.values(), key=lambda each: each["silhouette"])
     signs = risk_signs(indicators, some_X, some_y)[features.sources] * [code is None for code in features.categories]
     temperature = annealing.soft_temperature(best["distortion"], *Z.shape)
-    model = _ordered(training, Levels(features=features, centres=best["centres"], temperature=temperature), signs, X, y)
+    unordered = Levels(features=features, centres=best["centres"], temperature=temperature, curves=curves)
+    model = _ordered(training, unordered, signs, X, y)
     found = Found(model, signs, scores, best["path"], {count: each["silhouette"] for count, each in attempts.items()})
     target = training.target or Grades(
         name="warning level", grades=[f"level {n + 1}" for n in range(len(model.centres))]
     )
     return Fit(model, target, partial(describe, training, found))
+
+
+def _kept(scores: np.ndarray, X: np.ndarray, y: np.ndarray, settings: Settings) -> list[int]:
+    """Choose the indicators. The index weighs them, so it can also use a weak one that is not noise."""
+    kept = selection.best(scores, settings.k)
+    if settings.k is None and settings.preset != "paper":
+        kept |= selection.beyond_chance(X, selection.classes_of(y))
+        kept &= selection.best(scores, risk_index.MOST_INDICATORS)
+    return np.flatnonzero(kept).tolist()
+
+
+def _index(training: Training, features: Features, seed: int) -> Plan[list[Curve]]:
+    def fit() -> list[dict[str, Any]]:
+        X, y = training.sample(risk_index.MOST_ROWS, seeded(seed, 2))
+        return [curve.model_dump() for curve in risk_index.fit(features.transform(X), y, len(training.grades or ()))]
+
+    (curves,) = yield Round([fit], say("Fitting the risk index"), end=0.5)
+    return [Curve(**curve) for curve in curves]
+
+
+def _distinct(Z: np.ndarray, curves: list[Curve]) -> int:
+    """Count the places that rows have. Those of a long table count as distinct, unless they are on an index."""
+    if curves:
+        return len(np.unique(Z.round(6)))
+    return len(np.unique(Z, axis=0)) if len(Z) <= 5_000 else len(Z)
 
 
 def _silhouette(Z: np.ndarray, centres: np.ndarray) -> float:
@@ -124,7 +165,7 @@ def _ordered(training: Training, model: Levels, signs: np.ndarray, X: np.ndarray
         if training.grades:
             tallies = [np.bincount(level, y == grade + 1, count) for grade in range(len(training.grades))]
             fields["shares"] = np.transpose(tallies) / sizes[:, None]
-    order = np.argsort(fields.get("means", centres @ signs), kind="stable")
+    order = np.argsort(fields["means"] if fields else centres @ signs, kind="stable")
     return Levels(
         **model.model_dump() | {name: each[order].tolist() for name, each in (fields | {"centres": centres}).items()}
     )
@@ -136,7 +177,7 @@ METHOD = Method(
     task=say("Set warning levels"),
     about=say(
         "Groups the rows into ordered warning levels by maximum-entropy clustering. With a target it first chooses "
-        "the indicators that tell its classes apart."
+        "the indicators that tell its classes apart, and clusters on a risk index that is fitted to it."
     ),
     source=say(
         "A published early-warning model for construction quality, by discriminant entropy and maximum-entropy "

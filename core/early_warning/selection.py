@@ -3,10 +3,11 @@
 from itertools import combinations
 
 import numpy as np
+from scipy.special import chdtrc
 
 from riskmill.core.numerics.magnitudes import near_one
 
-BINS, WORTHWHILE = 5, 0.2
+BINS, WORTHWHILE, BY_CHANCE = 5, 0.2, 0.01
 
 
 def classes_of(y: np.ndarray) -> np.ndarray:
@@ -17,16 +18,31 @@ def classes_of(y: np.ndarray) -> np.ndarray:
     return classes
 
 
+def _tally(values: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Count each class in each quantile bin that has rows, (classes, bins)."""
+    distinct = np.unique(values)
+    cuts = distinct[:-1] if len(distinct) <= BINS else np.unique(np.quantile(values, np.arange(1, BINS) / BINS))
+    cells = classes * BINS + np.searchsorted(cuts, values)
+    counts = np.bincount(cells, minlength=(classes.max() + 1) * BINS).reshape(-1, BINS)
+    return counts[:, counts.any(axis=0)]
+
+
+def beyond_chance(X: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Mark the columns over whose bins the classes differ by Pearson's test, allowing for the number tried."""
+    chances = np.ones(X.shape[1])
+    for column, values in enumerate(X.T):
+        counts = _tally(values, classes)
+        expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(values)
+        if freedom := (counts.shape[0] - 1) * (counts.shape[1] - 1):
+            chances[column] = chdtrc(freedom, ((counts - expected) ** 2 / expected).sum())
+    return chances < min(BY_CHANCE, 1 / X.shape[1])
+
+
 def divergences(X: np.ndarray, classes: np.ndarray) -> np.ndarray:
     """Sum, over pairs of classes, the symmetric Kullback-Leibler divergence of their counts in quantile bins."""
     count, scores = classes.max() + 1, np.zeros(X.shape[1])
     for column, values in enumerate(X.T):
-        distinct = np.unique(values)
-        cuts = distinct[:-1] if len(distinct) <= BINS else np.unique(np.quantile(values, np.arange(1, BINS) / BINS))
-        counts = np.bincount(classes * BINS + np.searchsorted(cuts, values), minlength=count * BINS).reshape(
-            count, BINS
-        )
-        shares = counts[:, counts.any(axis=0)] + 0.5
+        shares = _tally(values, classes) + 0.5
         shares /= shares.sum(axis=1, keepdims=True)
         # The sum over pairs of (p - q)(ln p - ln q), without listing the pairs.
         logs = np.log(shares)

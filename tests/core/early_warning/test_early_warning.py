@@ -1,6 +1,7 @@
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -99,3 +100,42 @@ def test_without_labels_directions_order_the_levels(direction, rising):
     assert sheet(outcome, "counts")["silhouette"].max() == pytest.approx(
         silhouette_score(scale(table.iloc[:, 1:]), scored["level"])
     )
+
+
+def bent(rows, seed):
+    """Risk rises at both ends of `heat` and with `load`. The two tight clusters of `shift` say nothing."""
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(rng.normal(size=(rows, 2)), columns=["heat", "load"])
+    table["shift"] = 10 * rng.integers(2, size=rows) + rng.normal(size=rows)
+    return table.assign(y=2 * table["heat"].abs() + 0.5 * table["load"] + rng.normal(0, 0.3, rows))
+
+
+def test_with_a_target_the_levels_follow_a_bent_risk():
+    outcome, fresh = run("early-warning", bent(600, 0), target="y"), bent(2_000, 1)
+    scored = outcome.model.predict(fresh, drivers=False)
+    means = fresh["y"].groupby(scored["level"]).mean()
+    assert len(means) == 5
+    assert means.is_monotonic_increasing
+    assert (scored["prediction"] - fresh["y"]).std() < 0.35 * fresh["y"].std()
+    curves = sheet(outcome, "index").groupby("indicator")
+    assert set(curves.groups) == {"heat", "load"}
+    heat = curves.get_group("heat").set_index("value")["adds to the index"]
+    assert abs(heat.idxmin()) < 0.5
+
+
+def test_the_paper_clusters_the_indicators_themselves():
+    model = run("early-warning", bent(100, 0), target="y", params={"preset": "paper", "k": 3}).model.predictor
+    assert (model.curves, len(model.centres[0])) == ([], 3)
+
+
+def test_there_are_no_more_levels_than_the_index_has_values():
+    table = pd.DataFrame({"wet": [0, 1] * 3_000, "y": np.resize([1.0, 5, 2, 7, 3, 6.5], 6_000)})
+    assert run("early-warning", table, target="y").result.metrics["levels"] == 2
+
+
+@pytest.mark.parametrize("name", ["seismic", "ai4i"])
+def test_real_rare_events_are_caught(shared, name):
+    rows = pd.read_csv(shared / f"suite/{name}.csv").drop(columns="fold")
+    metrics = run("early-warning", rows, target="target", folds=5).result.metrics
+    assert metrics["cv_recall"] >= 0.55
+    assert metrics["cv_false_alarms"] <= 0.3
