@@ -1,6 +1,6 @@
 """The `rs-lssvm` method, as the registry sees it."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 
 import numpy as np
@@ -10,11 +10,14 @@ from riskmill.core.data.targets import Grades
 from riskmill.core.data.training import Training
 from riskmill.core.errors import InputError
 from riskmill.core.methods import Fit, Method
-from riskmill.core.plans import Plan
+from riskmill.core.plans import Plan, Round, within
 from riskmill.core.result import Result
 from riskmill.core.result.messages import say
-from riskmill.core.rs_lssvm import pipeline, search
-from riskmill.core.rs_lssvm.describe import describe
+from riskmill.core.rs_lssvm import pipeline, widths
+from riskmill.core.rs_lssvm.describe_grid import describe_grid
+from riskmill.core.rs_lssvm.describe_widths import describe_widths
+from riskmill.core.rs_lssvm.model import Lssvm
+from riskmill.core.rs_lssvm.reduct import Reduct
 from riskmill.core.rs_lssvm.settings import Settings
 from riskmill.core.weighting.describe import add_system
 from riskmill.core.weighting.settings import Grading
@@ -43,27 +46,30 @@ def check(training: Training, settings: Settings) -> None:
 
 
 def seconds(training: Training, settings: Settings) -> float:
-    (rows, columns), landmarks = training.frame.shape, pipeline.landmark_count(training, settings)
-    centres, reduces = landmarks or rows, settings.reduce != "never"
-    # The exact model's reduct is validated by reducing again in each fold.
-    reductions = 1 + (settings.cv if reduces and not landmarks else 0)
-    reducing = reductions * (2e-5 * columns + 5e-8 * rows * columns)
-    widths = len(settings.sig2s or range(search.GRID)) + settings.refine * search.GRID
-    distances = min(rows, search.MOST_SEARCH_ROWS) * training.width * (1e-8 + 5e-11 * centres)
-    searching = widths * ((1 + reduces) * search.width_seconds(rows, landmarks) + distances)
-    fitting = rows * centres**2 * 7e-11
-    scoring = rows * centres * (3e-9 + 5e-10 * training.width)
-    return reducing + searching + fitting + scoring
+    rows, columns = training.frame.shape
+    # The reduct is validated by reducing again in each fold.
+    if settings.on_grid:
+        repeats: float = 0 if settings.reduce == "never" or pipeline.landmark_count(training, settings) else settings.cv
+    else:
+        repeats = widths.FOLDS * min(1, widths.MOST_ROWS / rows) if settings.reduce == "auto" else 0
+    reducing = (1 + repeats) * (2e-5 * columns + 5e-8 * rows * columns)
+    return reducing + (pipeline.seconds if settings.on_grid else widths.seconds)(training, settings)
 
 
 def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
-    trained = yield from pipeline.plan(training, settings, seed)
+    (fields,) = yield Round([lambda: asdict(pipeline.reduct_of(training, settings))], say("Reducing"), end=0.02)
+    reduct = Reduct(**fields)
     assert training.target
-    return Fit(trained.predictor, training.target, partial(_describe, training, settings, trained))
+    if settings.on_grid:
+        trained = yield from within(pipeline.plan(training, settings, reduct, seed), 0.02, 1)
+        predictor, describe = trained.predictor, partial(describe_grid, training, settings, reduct, trained)
+    else:
+        found = yield from within(widths.plan(training, settings, reduct, seed), 0.02, 1)
+        predictor, describe = found.predictor, partial(describe_widths, training, reduct, found)
+    return Fit(predictor, training.target, lambda: _with_system(describe(), training, settings))
 
 
-def _describe(training: Training, settings: Settings, trained: pipeline.Trained) -> Result:
-    result = describe(training, settings, trained)
+def _with_system(result: Result, training: Training, settings: Settings) -> Result:
     if training.labelled_by_method:
         unlabelled = replace(training, y=np.full(len(training.y), np.nan), target=None)
         add_system(result, system_for(unlabelled, settings), settings)
@@ -83,7 +89,7 @@ METHOD = Method(
         "An, Liu and Venkatesh 2007."
     ),
     settings=Settings,
-    predictor=pipeline.Lssvm,
+    predictor=Lssvm,
     check=check,
     seconds=seconds,
     plan=plan,

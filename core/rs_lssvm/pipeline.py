@@ -1,62 +1,21 @@
-"""The plan of an `rs-lssvm` fit: reduce, search with and without the reduct, choose, and fit."""
+"""The paper's plan: search a grid with and without the reduct, choose, and fit."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from pydantic import Field, PositiveFloat, model_validator
 
-from riskmill.core.data.encoder import Encoder
 from riskmill.core.data.features import Features
-from riskmill.core.data.parts import require_length, require_width
-from riskmill.core.data.targets import Target
 from riskmill.core.data.training import Training
 from riskmill.core.evaluation.folds import assign_folds
-from riskmill.core.methods import Scores, nearest_grade
-from riskmill.core.methods.additive import Additive
-from riskmill.core.numerics.magnitudes import without_rounding
 from riskmill.core.plans import Plan, Round, seeded, together, within
 from riskmill.core.result.messages import say
 from riskmill.core.rs_lssvm import discretise, exact, search
+from riskmill.core.rs_lssvm.model import Lssvm
 from riskmill.core.rs_lssvm.reduct import Reduct, reduce
 from riskmill.core.rs_lssvm.search import MOST_EXACT_ROWS, MOST_SEARCH_ROWS, Machine, Tuned
 from riskmill.core.rs_lssvm.settings import Settings
-
-
-class Lssvm(Additive):
-    """An LS-SVM on standardised features. With `grades`, values map to them by right-closed unit intervals."""
-
-    centres: list[list[float]] = Field(min_length=1)
-    coefficients: list[float]
-    bias: float
-    sig2: PositiveFloat
-    grades: int
-
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        require_length(len(self.centres), say("of the 'centres'"), coefficients=self.coefficients)
-        require_width(len(self.features.sources), say("feature"), centres=self.centres)
-        return self
-
-    def check_against(self, encoder: Encoder, target: Target) -> None:
-        super().check_against(encoder, target)
-        target.require_grades(self.grades, "grades")
-
-    def score(self, X: np.ndarray) -> Scores:
-        centres, coefficients = self.array("centres"), self.array("coefficients")
-        values = exact.predict(self.features.transform(X), centres, coefficients, self.bias, self.sig2)
-        return Scores(values, grade=nearest_grade(values, self.grades) if self.grades else None)
-
-    def effects(self, X: np.ndarray, typical: np.ndarray) -> np.ndarray:
-        return without_rounding(super().effects(X, typical), np.abs(self.array("coefficients")).max())
-
-    def terms(self, Z: np.ndarray) -> np.ndarray:
-        return (Z[:, :, None] - self.array("centres").T) ** 2
-
-    def risk_from(self, sums: np.ndarray) -> np.ndarray:
-        """Leave out the bias, which would cost small effects their digits."""
-        return exact.weigh(sums, self.array("coefficients"), self.sig2)
 
 
 @dataclass(frozen=True)
@@ -64,14 +23,13 @@ class Trained:
     """What was tried, by "plain" and "reduced", and which was chosen. `errors` are the validated ones."""
 
     predictor: Lssvm
-    reduct: Reduct
     tuned: dict[str, Tuned]
     errors: dict[str, float]
     chosen: str
 
 
 def landmark_count(training: Training, settings: Settings) -> int | None:
-    return settings.landmarks if len(training.y) > MOST_EXACT_ROWS else None
+    return (settings.landmarks or search.LANDMARKS) if len(training.y) > MOST_EXACT_ROWS else None
 
 
 def error_measure(training: Training) -> str:
@@ -92,10 +50,21 @@ def reduct_of(training: Training, settings: Settings) -> Reduct:
     return reduce(columns, classes, prune=settings.preset != "paper")
 
 
-def plan(training: Training, settings: Settings, seed: int) -> Plan[Trained]:
+def seconds(training: Training, settings: Settings) -> float:
+    """Estimate the CPU time of the search, the fit, and scoring the rows."""
+    rows, landmarks = len(training.y), landmark_count(training, settings)
+    centres, models = landmarks or rows, 1 if settings.reduce == "never" else 2
+    widths = len(settings.sig2s or range(search.GRID)) + settings.refine * search.GRID
+    distances = min(rows, MOST_SEARCH_ROWS) * training.width * (1e-8 + 5e-11 * centres)
+    searching = widths * (models * search.width_seconds(rows, landmarks) + distances)
+    fitting = rows * centres**2 * 7e-11
+    scoring = rows * centres * (3e-9 + 5e-10 * training.width)
+    return searching + fitting + scoring
+
+
+def plan(training: Training, settings: Settings, reduct: Reduct, seed: int) -> Plan[Trained]:
     """Return the plan of one fit."""
-    (found,) = yield Round([lambda: asdict(reduct_of(training, settings))], say("Reducing"), end=0.02)
-    reduct, X, y = Reduct(**found), training.X, training.y
+    X, y = training.X, training.y
     policy = "always" if settings.preset == "paper" and settings.reduce == "auto" else settings.reduce
     columns = {"plain": list(range(X.shape[1]))}
     if policy != "never" and 0 < len(reduct.kept) < X.shape[1]:
@@ -120,7 +89,7 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Trained]:
         )
         for name in columns
     ]
-    tuned = dict(zip(columns, (yield from within(together(searches), 0.02, 0.9)), strict=True))
+    tuned = dict(zip(columns, (yield from within(together(searches), 0, 0.9)), strict=True))
 
     errors = {name: each.error for name, each in tuned.items()}
     if "reduced" in tuned and count is None:
@@ -137,7 +106,7 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Trained]:
     )
     fields: dict[str, Any] = {name: np.asarray(value).tolist() for name, value in vars(machine).items()}
     predictor = Lssvm(features=features[chosen], grades=len(training.grades or ()), **fields)
-    return Trained(predictor, reduct, tuned, errors, chosen)
+    return Trained(predictor, tuned, errors, chosen)
 
 
 def _error_with_own_reducts(

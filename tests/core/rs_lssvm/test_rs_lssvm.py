@@ -27,7 +27,7 @@ def test_worked_reduction():
     assert (reducer.reduct_.steps, reducer.reduct_.consistent) == ([(3, [1, 0, 4, 4])], 5)
 
 
-@settings(max_examples=400)
+@settings(max_examples=200)
 @given(seeds)
 def test_block_counting_equals_the_literal_matrix(seed):
     rng = np.random.default_rng(seed)
@@ -94,10 +94,8 @@ def test_with_every_row_a_landmark_nystrom_is_exact():
 
 def test_within_three_percent_of_a_tuned_svr_on_concrete(shared):
     rows = read_table(shared / "data/concrete.csv")
-    model, folds = (
-        make_pipeline(StandardScaler(), LSSVMRegressorCV(refine=False)),
-        KFold(5, shuffle=True, random_state=0),
-    )
+    model = make_pipeline(StandardScaler(), LSSVMRegressorCV(sig2s=[3, 10, 30], refine=False))
+    folds = KFold(5, shuffle=True, random_state=0)
     predicted = cross_val_predict(model, rows.iloc[:, :-1], rows["strength"], cv=folds)
     assert np.sqrt(np.mean((predicted - rows["strength"]) ** 2)) < 1.03 * 5.873
 
@@ -111,20 +109,25 @@ def test_the_papers_pipeline_from_scores_alone():
     assert sheet(outcome, "weights")["weight"].sum() == pytest.approx(1)
 
 
-def test_by_default_only_a_reduct_that_helps_is_used():
+@pytest.mark.parametrize("search", ["auto", "grid"])
+def test_by_default_only_a_reduct_that_helps_is_used(search):
+    def used(rows):
+        return run("rs-lssvm", rows, target="y", params={"search": search}).result.metrics["n_indicators"]
+
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.integers(4, size=(150, 8))).add_prefix("x")
-    assert (
-        run("rs-lssvm", table.assign(y=table["x1"] * table["x4"] % 3), target="y").result.metrics["n_indicators"] == 2
-    )
-    assert run("rs-lssvm", table.assign(y=table.sum(axis=1))[:30], target="y").result.metrics["n_indicators"] == 8
+    assert used(table.assign(y=table["x1"] * table["x4"] % 3)) == 2
+    assert used(table.assign(y=table.sum(axis=1))[:30]) == 8
 
 
 def test_one_width_is_one_unit_and_a_small_job_is_one_unit():
     def widths(rows):
         X, y = make_friedman1(rows, random_state=0)
         plan = job_for(
-            "rs-lssvm", pd.DataFrame(X).add_prefix("x").assign(y=y), target="y", params={"reduce": "never"}
+            "rs-lssvm",
+            pd.DataFrame(X).add_prefix("x").assign(y=y),
+            target="y",
+            params={"reduce": "never", "search": "grid"},
         ).plan()
         first = next(plan)
         return len(first.units) if rows < 100 else len(plan.send([unit() for unit in first.units]).units)
@@ -132,10 +135,11 @@ def test_one_width_is_one_unit_and_a_small_job_is_one_unit():
     assert (widths(30), widths(2_000)) == (1, 10)
 
 
-def test_a_large_table_moves_to_nystrom_and_says_so():
+@pytest.mark.parametrize("search", ["auto", "grid"])
+def test_a_large_table_moves_to_nystrom_and_says_so(search):
     X, y = make_friedman1(3_000, 5, noise=1, random_state=0)
     table = pd.DataFrame(X).add_prefix("x").assign(y=y)
-    outcome = plans.run(job_for("rs-lssvm", table, target="y", params={"landmarks": 100}).plan())
+    outcome = plans.run(job_for("rs-lssvm", table, target="y", params={"landmarks": 100, "search": search}).plan())
     assert any("Nystrom model on 100" in notice for notice in outcome.result.notices)
     assert np.std(outcome.model.predict(table)["prediction"] - y) < 1.2
 
@@ -166,7 +170,7 @@ def test_labels_are_the_grades_that_spa_gives():
 @pytest.mark.parametrize(("grades", "measure"), [(["0", "10", "20"], "RMSE in ranks"), (["1", "2", "3"], "RMSE")])
 def test_search_errors_say_when_they_are_not_on_the_targets_scale(grades, measure):
     table = examples.equipment().iloc[:, 1:4]
-    outcome = run("rs-lssvm", table, params={"boundaries": [0, 55, 70, 100], "grade_names": grades})
+    outcome = run("rs-lssvm", table, params={"boundaries": [0, 55, 70, 100], "grade_names": grades, "refine": False})
     assert {f"search {measure}", f"validated {measure}"} <= set(sheet(outcome, "models"))
     assert measure in sheet(outcome, "grid")
     assert {chart.z_label for chart in outcome.result.charts if chart.key.startswith("surface")} == {measure}

@@ -1,4 +1,4 @@
-"""The result of an `rs-lssvm` job."""
+"""The result of an `rs-lssvm` job that searched the grid."""
 
 from collections.abc import Iterator, Mapping
 
@@ -6,8 +6,10 @@ import numpy as np
 
 from riskmill.core.data.training import Training
 from riskmill.core.result import Result, Sheet
-from riskmill.core.result.messages import counted, listing, say
+from riskmill.core.result.messages import say
+from riskmill.core.rs_lssvm import describe_reduct
 from riskmill.core.rs_lssvm.pipeline import Trained, error_measure, landmark_count
+from riskmill.core.rs_lssvm.reduct import Reduct
 from riskmill.core.rs_lssvm.search import MOST_EXACT_ROWS, MOST_SEARCH_ROWS
 from riskmill.core.rs_lssvm.settings import Settings
 
@@ -15,9 +17,9 @@ _MODELS = {"plain": say("plain"), "reduced": say("reduced")}
 _SURFACES = {"plain": say("Error surface, plain LS-SVM"), "reduced": say("Error surface, reduced LS-SVM")}
 
 
-def describe(training: Training, settings: Settings, trained: Trained) -> Result:
+def describe_grid(training: Training, settings: Settings, reduct: Reduct, trained: Trained) -> Result:
     """Describe the reduction, both searches and the choice between them."""
-    names, reduct, best = list(training.frame), trained.reduct, trained.tuned[trained.chosen]
+    names, best = list(training.frame), trained.tuned[trained.chosen]
     kept = [names[column] for column in reduct.kept]
     sizes = {"plain": len(names), "reduced": len(kept)}
     measure = error_measure(training)
@@ -30,8 +32,8 @@ def describe(training: Training, settings: Settings, trained: Trained) -> Result
         sig2=best.sig2,
     )
     return Result(
-        summary=[fit, _verdict(trained, kept, len(names))],
-        notices=list(_notices(training, settings, trained)),
+        summary=[fit, describe_reduct.verdict(kept, len(names), trained.chosen == "reduced", trained.tuned)],
+        notices=[*_notices(training, settings, trained), *describe_reduct.notices(training, reduct)],
         metrics={
             "C": best.C,
             "sig2": best.sig2,
@@ -40,20 +42,12 @@ def describe(training: Training, settings: Settings, trained: Trained) -> Result
             "core_size": len(reduct.core),
         },
         charts=[tuned.chart(measure, f"surface_{name}", _SURFACES[name]) for name, tuned in trained.tuned.items()],
-        tables=[_models(trained, sizes, measure), _reduction(names, trained, len(training.y)), _grid(trained, measure)],
+        tables=[
+            _models(trained, sizes, measure),
+            describe_reduct.sheet(names, reduct, len(training.y)),
+            _grid(trained, measure),
+        ],
     )
-
-
-def _verdict(trained: Trained, kept: list[str], indicators: int) -> str:
-    if not kept:
-        return say("The reduct is empty: after discretising, no indicator tells the targets apart. All were used.")
-    if len(kept) == indicators:
-        return say("No indicator could be dropped.")
-    if trained.chosen == "reduced":
-        return say("It uses the reduct {names}.", names=listing(kept))
-    if "reduced" in trained.tuned:
-        return say("The reduct {names} was not used: it made the validated error worse.", names=listing(kept))
-    return say("The reduct {names} was not used.", names=listing(kept))
 
 
 def _notices(training: Training, settings: Settings, trained: Trained) -> Iterator[str]:
@@ -73,14 +67,6 @@ def _notices(training: Training, settings: Settings, trained: Trained) -> Iterat
             "Above {most:,} rows an approximate Nystrom model on {landmarks} landmarks is used.",
             most=MOST_EXACT_ROWS,
             landmarks=landmarks,
-        )
-    indicators = [training.encoder.indicators[column] for column in trained.reduct.kept]
-    if many := [each.name for each in indicators if len(each.categories or ()) > max(10, len(training.y) / 3)]:
-        yield counted(
-            "{names} has so many values that it separates rows by chance. Make it a label.",
-            "{names} have so many values that they separate rows by chance. Make them labels.",
-            len(many),
-            names=listing(many),
         )
 
 
@@ -125,30 +111,4 @@ def _grid(trained: Trained, measure: str) -> Sheet:
             for (s, c), error in np.ndenumerate(grid.errors)
         ],
         detail=True,
-    )
-
-
-def _reduction(names: list[str], trained: Trained, rows: int) -> Sheet:
-    reduct = trained.reduct
-    roles = dict.fromkeys(reduct.core, say("core"))
-    for step, (column, _) in enumerate(reduct.steps, 1):
-        if column in reduct.kept:
-            roles[column] = say("added in step {step}", step=step)
-        else:
-            roles[column] = say("added in step {step}, then pruned", step=step)
-    steps = {f"step_{step}": say("step {step}", step=step) for step in range(1, len(reduct.steps) + 1)}
-    return Sheet(
-        key="reduction",
-        title=say("Core, reduct and each step's frequencies"),
-        columns={"indicator": say("indicator"), "role": say("in the reduct"), **steps},
-        rows=[
-            [name, roles.get(column, ""), *(counts[column] for _, counts in reduct.steps)]
-            for column, name in enumerate(names)
-        ],
-        note=say(
-            "A frequency counts the pairs of rows, still to be told apart, on which the indicator differs. "
-            "{consistent:,} of {rows:,} rows are in the positive region.",
-            consistent=reduct.consistent,
-            rows=rows,
-        ),
     )
