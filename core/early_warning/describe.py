@@ -130,7 +130,8 @@ def _mean_features(Z: np.ndarray, level: np.ndarray, counts: np.ndarray) -> np.n
 
 
 def _add_index(result: Result, model: Levels) -> None:
-    features = model.features
+    features, curves = model.features, model.curves
+    assert curves
     result.summary.append(say("The levels are clusters on a risk index, which adds up a curve for each indicator."))
     result.tables.append(
         Sheet(
@@ -139,10 +140,10 @@ def _add_index(result: Result, model: Levels) -> None:
             columns={"indicator": say("indicator"), "value": say("value"), "adds": say("adds to the index")},
             rows=[
                 [name, knot * scale + mean, height]
-                for name, curve, mean, scale in zip(
-                    features.names, model.curves, features.means, features.scales, strict=True
+                for name, knots, heights, mean, scale in zip(
+                    features.names, curves.knots, curves.heights, features.means, features.scales, strict=True
                 )
-                for knot, height in zip(curve.knots, curve.heights, strict=True)
+                for knot, height in zip(knots, heights, strict=True)
             ],
             note=say(
                 "A curve is straight between its values and level beyond them. From the safest, the levels' centres "

@@ -11,7 +11,7 @@ from riskmill.core.data.targets import Target
 from riskmill.core.early_warning.annealing import memberships, squared_distances
 from riskmill.core.methods import Scores
 from riskmill.core.methods.additive import Additive
-from riskmill.core.numerics.curves import Curve, along
+from riskmill.core.numerics.curves import Curves
 from riskmill.core.numerics.magnitudes import without_rounding
 from riskmill.core.result.messages import say
 
@@ -31,12 +31,12 @@ class Levels(Additive):
     temperature: PositiveFloat
     means: list[float] = []
     shares: list[Annotated[list[_Share], Field(min_length=1)]] = []
-    curves: list[Curve] = []
+    curves: Curves | None = None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.curves:
-            require_length(len(self.features.sources), "feature", curves=self.curves)
+            require_length(len(self.features.sources), "feature", knots=self.curves.knots)
             require_width(1, "risk index", centres=self.centres)
         else:
             require_width(len(self.features.sources), "feature", centres=self.centres)
@@ -73,7 +73,7 @@ class Levels(Additive):
 
     def terms(self, Z: np.ndarray) -> np.ndarray:
         if self.curves:
-            return along(self.curves, Z)[:, :, None]
+            return self.curves.at(Z)[:, :, None]
         return (Z[:, :, None] - self.array("centres").T) ** 2
 
     def risk_from(self, sums: np.ndarray) -> np.ndarray:
@@ -89,9 +89,9 @@ class Levels(Additive):
         return self.array("means") if self.means else np.arange(1, len(self.centres) + 1)
 
 
-def places(Z: np.ndarray, curves: list[Curve]) -> np.ndarray:
+def places(Z: np.ndarray, curves: Curves | None) -> np.ndarray:
     """Return where rows lie in the space that is clustered."""
-    return along(curves, Z).sum(axis=1, keepdims=True) if curves else Z
+    return curves.at(Z).sum(axis=1, keepdims=True) if curves else Z
 
 
 def _mixed(member: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ from riskmill.core.early_warning.levels import Levels, places
 from riskmill.core.errors import InputError
 from riskmill.core.evaluation.folds import row_hashes
 from riskmill.core.methods import Example, Fit, Method
-from riskmill.core.numerics.curves import Curve
+from riskmill.core.numerics.curves import Curves
 from riskmill.core.plans import Plan, Round, seeded
 from riskmill.core.result.messages import say
 
@@ -95,7 +95,7 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
     scores = selection.score_indicators(some_X, some_y, paper) if training.target else None
     kept = None if scores is None else _kept(scores, some_X, some_y, settings)
     features = Features.learn(training.encoder, X, kept)
-    curves = (yield from _index(training, features, seed)) if _on_index(training, settings) else []
+    curves = (yield from _index(training, features, seed)) if _on_index(training, settings) else None
     Z = places(features.transform(X), curves)
     # A fold, or the chosen indicators, may have fewer distinct rows than the table.
     distinct = _distinct(Z, curves)
@@ -131,16 +131,16 @@ def _kept(scores: np.ndarray, X: np.ndarray, y: np.ndarray, settings: Settings) 
     return np.flatnonzero(kept).tolist()
 
 
-def _index(training: Training, features: Features, seed: int) -> Plan[list[Curve]]:
-    def fit() -> list[dict[str, Any]]:
+def _index(training: Training, features: Features, seed: int) -> Plan[Curves]:
+    def fit() -> dict[str, Any]:
         X, y = training.sample(risk_index.MOST_ROWS, seeded(seed, 2))
-        return [curve.model_dump() for curve in risk_index.fit(features.transform(X), y, len(training.grades or ()))]
+        return risk_index.fit(features.transform(X), y, len(training.grades or ())).model_dump()
 
     (curves,) = yield Round([fit], say("Fitting the risk index"), end=0.5)
-    return [Curve(**curve) for curve in curves]
+    return Curves(**curves)
 
 
-def _distinct(Z: np.ndarray, curves: list[Curve]) -> int:
+def _distinct(Z: np.ndarray, curves: Curves | None) -> int:
     """Count the places that rows have. Those of a long table count as distinct, unless they are on an index."""
     if curves:
         return len(np.unique(Z.round(6)))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from riskmill.core.numerics.curves import Curve, knots_at
+from riskmill.core.numerics.curves import Curves, knots_at
 from riskmill.core.numerics.ordinal import Ordinal
 from riskmill.core.numerics.ridge import Ridge
 
@@ -15,7 +15,7 @@ def piece_count(rows: int, features: int) -> int:
     return int(np.clip(min(np.cbrt(rows), _PIECES_IN_ALL / features), 1, _MOST_PIECES))
 
 
-def fit(Z: np.ndarray, y: np.ndarray, grades: int) -> list[Curve]:
+def fit(Z: np.ndarray, y: np.ndarray, grades: int) -> Curves:
     """Fit the curves to the target, or to the log odds of its `grades`. Their sum has mean 0 and deviation 1.
 
     A curve is a straight line plus a rise in each piece. Both are penalised, so it bends only where the rows ask.
@@ -33,10 +33,9 @@ def fit(Z: np.ndarray, y: np.ndarray, grades: int) -> list[Curve]:
     rises /= (ramps @ rises).std() or 1
 
     ends = np.cumsum([len(own) for own in knots])[:-1]
-    return [
-        Curve(knots=own.tolist(), heights=((_ramps(own, own) - mean) @ rise).tolist())
-        for own, rise, mean in zip(knots, np.split(rises, ends), np.split(means, ends), strict=True)
-    ]
+    parts = zip(knots, np.split(rises, ends), np.split(means, ends), strict=True)
+    heights = [((_ramps(own, own) - mean) @ rise).tolist() for own, rise, mean in parts]
+    return Curves(knots=[own.tolist() for own in knots], heights=heights)
 
 
 def _ramps(values: np.ndarray, knots: np.ndarray) -> np.ndarray:

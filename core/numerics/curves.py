@@ -1,31 +1,42 @@
 """Broken lines that reshape one column each."""
 
-from collections.abc import Sequence
-from typing import Self
+from functools import cached_property
+from itertools import pairwise
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import BaseModel, Field, model_validator
 
 
-class Curve(BaseModel, allow_inf_nan=False):
-    """A broken line through `knots` and `heights`, level beyond its ends."""
+class Curves(BaseModel, allow_inf_nan=False):
+    """For each column, a broken line through its `knots` and `heights` that is level beyond its ends."""
 
-    knots: list[float] = Field(min_length=1)
-    heights: list[float]
+    knots: list[Annotated[list[float], Field(min_length=1)]] = Field(min_length=1)
+    heights: list[list[float]]
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if len(self.heights) != len(self.knots) or self.knots != sorted(self.knots):
-            raise ValueError("'knots' must rise, and 'heights' needs an entry for each")
+        if list(map(len, self.heights)) != list(map(len, self.knots)):
+            raise ValueError("'heights' needs an entry for each of the 'knots'")
+        if any(low >= high for own in self.knots for low, high in pairwise(own)):
+            raise ValueError("'knots' must rise")
         return self
 
+    def at(self, Z: np.ndarray) -> np.ndarray:
+        """Return the height of each column's curve at each of its values. It loops over pieces, as columns are many."""
+        heights = np.tile([own[0] for own in self.heights], (len(Z), 1))
+        for start, length, rise in self._pieces:
+            heights += np.clip((Z - start) / length, 0, 1) * rise
+        return heights
 
-def along(curves: Sequence[Curve], Z: np.ndarray) -> np.ndarray:
-    """Return the height of each column's curve at each of its values."""
-    heights = np.empty(Z.shape)
-    for column, curve in enumerate(curves):
-        heights[:, column] = np.interp(Z[:, column], curve.knots, curve.heights)
-    return heights
+    @cached_property
+    def _pieces(self) -> np.ndarray:
+        """The start, length and rise of each piece, (pieces, 3, columns). Shorter curves are padded with level ones."""
+        pieces = np.zeros((max(map(len, self.knots)) - 1, 3, len(self.knots)))
+        pieces[:, 1] = 1
+        for column, (knots, heights) in enumerate(zip(self.knots, self.heights, strict=True)):
+            pieces[: len(knots) - 1, :, column] = np.transpose([knots[:-1], np.diff(knots), np.diff(heights)])
+        return pieces
 
 
 def knots_at(ordered: np.ndarray, shares: np.ndarray) -> np.ndarray:

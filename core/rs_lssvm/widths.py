@@ -50,16 +50,17 @@ class Found:
     unit: float
 
 
-def landmark_count(rows: int, settings: Settings) -> int:
-    """Return the model's size: every row up to 1,000, and from 2,000 rows on fewer, down to 500."""
-    return min(rows, settings.landmarks or int(np.clip(2e6 / rows, 500, 1_000)))
+def landmark_count(training: Training, settings: Settings) -> int:
+    """Return the model's size: every row up to 1,000. Past 2,000 rows or 50 features it falls, as far as 500."""
+    rows = len(training.y)
+    return min(rows, settings.landmarks or int(np.clip(min(2e6 / rows, 5e4 / training.width), 500, 1_000)))
 
 
 def seconds(training: Training, settings: Settings) -> float:
     """Estimate the CPU time of the search, the fit, and scoring the rows."""
     rows, width = min(len(training.y), MOST_ROWS), training.width
-    climbed, centres = min(rows * (FOLDS - 1) / FOLDS, MOST_CLIMBED_ROWS), landmark_count(rows, settings)
-    steps = (1 + SHARED_STEPS + OWN_STEPS) * (2 if settings.reduce == "auto" else 1)
+    climbed, centres = min(rows * (FOLDS - 1) / FOLDS, MOST_CLIMBED_ROWS), landmark_count(training, settings)
+    steps = SHARED_STEPS + (1 + OWN_STEPS) * (2 if settings.reduce == "auto" else 1)
     step = 2e-4 + climbed**2 * (1e-8 + 3e-11 * climbed + 6e-11 * width) + 1e-8 * climbed * width
     preparing = width * (1e-4 + 1e-7 * rows)
     fitting = rows * centres * (1e-8 + centres * (3e-10 if training.grades else 4e-11))
@@ -108,17 +109,17 @@ def plan(training: Training, settings: Settings, reduct: Reduct, seed: int) -> P
     reduces = settings.reduce != "never" and 0 < len(reduct.kept) < len(everything)
     columns = reduct.kept if reduces and settings.reduce == "always" else everything
     folds = np.unique(rows.folds).tolist()
-    units = [partial(_climb, rows, fold, columns) for fold in folds]
+    units = [partial(_climb, rows, fold, columns, [False, True]) for fold in folds]
     if reduces and settings.reduce == "auto":
         units += [partial(_climb_own_reduct, rows, fold, settings) for fold in folds]
     outputs = yield Round(units, say("Searching the widths"), end=0.8)
 
     with_shared, with_own = zip(*outputs[: len(folds)], strict=True)
     candidates = {"plain": _averaged(with_shared, columns, rows), "widths": _averaged(with_own, columns, rows)}
-    if with_reducts := [own for _, own in outputs[len(folds) :]]:
+    if with_reducts := [own for (own,) in outputs[len(folds) :]]:
         candidates["reduced"] = _averaged(with_reducts, reduct.kept, rows)
     chosen = choose(candidates)
-    predictor = yield from _fit(training, rows, candidates[chosen], landmark_count(len(rows.y), settings))
+    predictor = yield from _fit(training, rows, candidates[chosen], landmark_count(training, settings))
     return Found(predictor, candidates, chosen, rows.unit)
 
 
@@ -135,14 +136,14 @@ def choose(candidates: dict[str, Candidate]) -> str:
     return min(candidates, key=handicapped)
 
 
-def _climb(rows: _Rows, fold: int, columns: list[int]) -> list[dict[str, np.ndarray]]:
-    """Climb without a fold, with one width and then one for each column. Return each stage's move and losses."""
+def _climb(rows: _Rows, fold: int, columns: list[int], stages: list[bool]) -> list[dict[str, np.ndarray]]:
+    """Climb without a fold, in stages with or without own widths. Return the move and the losses after each."""
     own, owners = rows.of_columns(columns)
     seen, unseen = np.flatnonzero(rows.folds != fold), np.flatnonzero(rows.folds == fold)
     drawn = seen[draw(rows.y[seen], rows.grades, MOST_CLIMBED_ROWS, seeded(rows.seed, 1, fold))]
     ascent = Ascent(rows.Z[np.ix_(drawn, own)], rows.y[drawn], rows.grades, owners)
     start, results = ascent.scales.logs, []
-    for own_widths in (False, True):
+    for own_widths in stages:
         ascent.climb(own_widths)
         predictions = ascent.values_at(rows.Z[np.ix_(unseen, own)])
         if rows.grades:
@@ -162,7 +163,7 @@ def _entries(columns: list[int]) -> list[int]:
 def _climb_own_reduct(rows: _Rows, fold: int, settings: Settings) -> list[dict[str, np.ndarray]]:
     """The reduct has seen every row, and small tables reduce by chance. So reduce again without the fold."""
     part = rows.training.take(np.flatnonzero(rows.folds != fold), same_encoding=True)
-    return _climb(rows, fold, reduct_of(part, settings).kept or list(range(part.frame.shape[1])))
+    return _climb(rows, fold, reduct_of(part, settings).kept or list(range(part.frame.shape[1])), [True])
 
 
 def _averaged(by_fold: Sequence[dict[str, np.ndarray]], columns: list[int], rows: _Rows) -> Candidate:
@@ -183,11 +184,7 @@ def _fit(training: Training, rows: _Rows, candidate: Candidate, landmarks: int) 
         return fixed_size.fit(places, rows.y, rows.grades, scales.C, places[drawn])
 
     (fitted,) = yield Round([fit], say("Fitting"), 0.8)
-    warp = Warp(
-        slopes=[rows.warp.slopes[each] for each in own],
-        curves=[rows.warp.curves[each] for each in own],
-        stretches=scales.own[owners].tolist(),
-    )
+    warp = rows.warp.stretched(own, scales.own[owners])
     return Lssvm(
         features=Features(**{name: [values[each] for each in own] for name, values in rows.features}),
         kernel="matern",

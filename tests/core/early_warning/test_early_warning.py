@@ -125,7 +125,7 @@ def test_with_a_target_the_levels_follow_a_bent_risk():
 
 def test_the_paper_clusters_the_indicators_themselves():
     model = run("early-warning", bent(100, 0), target="y", params={"preset": "paper", "k": 3}).model.predictor
-    assert (model.curves, len(model.centres[0])) == ([], 3)
+    assert (model.curves, len(model.centres[0])) == (None, 3)
 
 
 def test_there_are_no_more_levels_than_the_index_has_values():
