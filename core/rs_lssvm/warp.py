@@ -10,7 +10,7 @@ from riskmill.core.data.parts import Part, require_length
 from riskmill.core.numerics.curves import Curves, knots_at
 from riskmill.core.result.messages import say
 
-_MOST_PIECES = 20
+_MOST_PIECES, _CELLS_AT_ONCE = 20, 2**15
 
 
 class Warp(Part):
@@ -40,7 +40,11 @@ class Warp(Part):
         return Warp(slopes=[self.slopes[each] for each in kept], curves=curves, stretches=stretches.tolist())
 
     def transform(self, Z: np.ndarray) -> np.ndarray:
-        return (self.curves.at(Z) + Z * self.slopes) * self.stretches
+        places, step = Z * self.slopes, max(1, _CELLS_AT_ONCE // Z.shape[1])
+        for rows in (slice(start, start + step) for start in range(0, len(Z), step)):
+            places[rows] += self.curves.at(Z[rows])
+        places *= self.stretches
+        return places
 
 
 def _shape(ordered: np.ndarray, category: int | None, shares: np.ndarray) -> tuple[float, list[float], list[float]]:
