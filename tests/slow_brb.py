@@ -3,15 +3,15 @@
 import numpy as np
 
 
-def matching(column, x):
-    levels = sorted(set(column))
+def degrees(levels, x):
+    """Return the degree to which a number matches each reference value."""
     if len(levels) == 1:
-        return np.ones(len(column))
+        return {levels[0]: 1}
     x = min(max(x, levels[0]), levels[-1])
     low = max(level for level in levels[:-1] if level <= x)
     high = levels[levels.index(low) + 1]
     t = (x - low) / (high - low)
-    return np.array([1 - t if value == low else t if value == high else 0 for value in column])
+    return {level: 1 - t if level == low else t if level == high else 0 for level in levels}
 
 
 def recursive(weights, beliefs):
@@ -24,11 +24,34 @@ def recursive(weights, beliefs):
 
 
 def infer(base, row, confidence):
-    references, beliefs = np.array(base.references), np.array(base.beliefs)
-    confidence = np.where(np.isnan(row), 0, confidence)
-    exponents = np.array(base.attribute_weights) / max(base.attribute_weights)
-    terms = [(c * matching(references[:, m], row[m])) ** exponents[m] for m, c in enumerate(confidence) if c]
-    activation = np.array(base.weights) * (np.sum if base.connective == "or" else np.prod)(terms, axis=0)
-    if not terms or not activation.any():
-        return np.zeros(beliefs.shape[1]), 1.0
-    return recursive(activation / activation.sum(), beliefs * confidence.mean())
+    """A reading is a number, NaN, or the beliefs in reference values 0, 1, 2 and so on as an array."""
+    matches = []
+    for m, (name, x, c) in enumerate(zip(base.indicators, row, confidence, strict=True)):
+        levels = sorted({rule[m] for rule in base.references} - {None} | set(base.other_references.get(name, ())))
+        if np.ndim(x):
+            matches.append(dict(enumerate(x)))
+        else:
+            matches.append({} if np.isnan(x) else {level: c * a for level, a in degrees(levels or [0], x).items()})
+
+    activation, beliefs = [], []
+    for rule, weight, own in zip(base.references, base.weights, base.beliefs, strict=True):
+        terms = []
+        for value, match, importance in zip(rule, matches, base.attribute_weights, strict=True):
+            raised = {level: a ** (importance / max(base.attribute_weights)) for level, a in match.items()}
+            if any(match.values()) and value is not None:
+                terms.append(raised[value])
+            elif any(match.values()) and base.connective == "and":
+                terms.append(sum(raised.values()))
+        activation.append(weight * (np.sum if base.connective == "or" else np.prod)(terms))
+        trust = [sum(match.values()) for value, match in zip(rule, matches, strict=True) if value is not None]
+        beliefs.append(np.array(own) * np.mean(trust))
+    if not any(activation):
+        return np.zeros(len(base.utilities)), 1.0
+    return recursive(np.array(activation) / sum(activation), np.array(beliefs))
+
+
+def infer_layer(layered, name, row):
+    """Conclude on one base of a layered one. `row` maps indicators to numbers."""
+    base = next(layer.rules for layer in layered.layers if layer.name == name)
+    readings = [row[each] if each in row else infer_layer(layered, each, row)[0] for each in base.indicators]
+    return infer(base, readings, np.ones(len(readings)))

@@ -34,13 +34,13 @@ def multiply(activation: np.ndarray, beliefs: np.ndarray, complete: bool, out: n
 
 @kernel
 def products(activation: np.ndarray, beliefs: np.ndarray, certainty: np.ndarray) -> np.ndarray:
-    """Return each P[n], R and Q. A row's `certainty` scales all beliefs, so lost information shows as ignorance."""
+    """Return each P[n], R and Q. `certainty` (rules, rows) scales the beliefs, so a loss shows as ignorance."""
     rules, grades = beliefs.shape
     certain = np.empty(activation.shape)
     for k in range(rules):
-        for i in range(len(certainty)):
-            certain[k, i] = activation[k, i] * certainty[i]
-    result = np.empty((grades + 2, len(certainty)))
+        for i in range(activation.shape[1]):
+            certain[k, i] = activation[k, i] * certainty[k, i]
+    result = np.empty((grades + 2, activation.shape[1]))
     multiply(certain, beliefs, False, result)
     multiply(activation, beliefs[:, :0], True, result[grades + 1 :])
     return result

@@ -10,11 +10,14 @@ from riskmill.core.data.parts import require_length
 from riskmill.core.data.targets import Target
 from riskmill.core.methods import Predictor
 from riskmill.core.numerics.magnitudes import in_digits
-from riskmill.core.result.messages import say
+from riskmill.core.result.messages import listing, say
 
 # Published tables round their beliefs, which then sum to 1.0001 or so.
 ROUNDING = 1e-3
 _FromArray = BeforeValidator(lambda value: value.tolist() if isinstance(value, np.ndarray) else value)
+_WithBlanks = BeforeValidator(
+    lambda value: np.where(value == value, value, np.array(None)).tolist() if isinstance(value, np.ndarray) else value
+)
 
 
 class Rules(Predictor):
@@ -22,7 +25,7 @@ class Rules(Predictor):
 
     model_config = ConfigDict(extra="forbid")
 
-    references: Annotated[list[list[float]], _FromArray]
+    references: Annotated[list[list[float | None]], _WithBlanks]
     beliefs: Annotated[list[list[NonNegativeFloat]], _FromArray]
     utilities: Annotated[list[float], _FromArray]
     weights: Annotated[list[NonNegativeFloat], _FromArray] = []
@@ -31,6 +34,7 @@ class Rules(Predictor):
     indicators: list[str] = []
     grades: list[str] = []
     terms: dict[str, dict[str, float]] = {}
+    other_references: dict[str, list[float]] = {}
     reads_beliefs: ClassVar[bool] = True
     fits_probabilities: ClassVar[bool] = True
 
@@ -48,6 +52,10 @@ class Rules(Predictor):
             raise ValueError(say("Each of the {width} indicators needs one name and one attribute weight", width=width))
         if self.grades:
             require_length(len(self.utilities), "of the 'utilities'", grades=self.grades)
+        if strangers := self.other_references.keys() - set(self.indicators):
+            raise ValueError(
+                say("'other_references' names {names}, not an indicator", names=listing(sorted(strangers)))
+            )
         for rule, (references, beliefs) in enumerate(zip(self.references, self.beliefs, strict=True), 1):
             if len(references) != width or len(beliefs) != len(self.utilities):
                 raise ValueError(
@@ -58,6 +66,8 @@ class Rules(Predictor):
                         count=len(self.utilities),
                     )
                 )
+            if all(value is None for value in references):
+                raise ValueError(say("Rule {rule} has no condition. Add one, or remove the rule", rule=rule))
             if (total := sum(beliefs)) > 1 + ROUNDING:
                 raise ValueError(
                     say("The beliefs of rule {rule} sum to {total:g}. Lower them to 1 or less", rule=rule, total=total)
@@ -75,6 +85,18 @@ class Rules(Predictor):
     def n_rules(self) -> int:
         """The number of rules."""
         return len(self.references)
+
+    def conditions(self) -> np.ndarray:
+        """Return the `references` as an array, with NaN where a rule leaves an indicator out."""
+        return np.array(self.references, float)
+
+    def levels(self) -> list[np.ndarray]:
+        """Return each indicator's distinct reference values, rising. One that has none is given 0."""
+        found = [
+            np.union1d(column[~np.isnan(column)], self.other_references.get(name, []))
+            for name, column in zip(self.indicators, self.conditions().T, strict=True)
+        ]
+        return [levels if len(levels) else np.zeros(1) for levels in found]
 
     def term(self, indicator: str, value: float) -> str | None:
         """Return the word for a reference value, if it has one."""

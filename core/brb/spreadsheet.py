@@ -1,7 +1,8 @@
 """A rule base as a table that a person can read and edit, and back.
 
 One row for each rule: its number, weight and connective, a column for each indicator, and a column
-`belief in GRADE` for each grade. Optional rows follow: `utility`, `attribute weight`, `direction`, and `category 1` and
+`belief in GRADE` for each grade. A blank leaves the indicator out of the rule. Optional rows follow: `utility`,
+`attribute weight`, `direction`, `reference 1` and so on for reference values that no rule names, and `category 1` and
 so on, which put each indicator's categories in their order.
 """
 
@@ -30,6 +31,7 @@ _TERM = re.compile(r"(.+?) *= *(.+)")
 _BETWEEN = re.compile(r"([\d.e-]+) from (.+) to (.+)")
 _DISTANCE = re.compile(r"distance of (.+) from ([-+\d.e]+)")
 _CATEGORY = re.compile(r"(category|类别) ?\d*")
+_REFERENCE = re.compile(r"(reference|参考值) ?\d*")
 _SCALES = {
     "utility": "utility",
     "效用": "utility",
@@ -42,7 +44,9 @@ def to_sheet(base: Rules, indicators: Sequence[Indicator] = ()) -> Sheet:
     """Write the rules at full precision. `indicators` supply the names of categories."""
     categories = {each.label: each.categories for each in indicators}
 
-    def reference(name: str, value: float) -> str | float:
+    def reference(name: str, value: float | None) -> str | float | None:
+        if value is None:
+            return None
         if names := categories.get(name):
             step, share = divmod(min(value, len(names) - 1), 1)
             return f"{share!r} from {names[int(step)]} to {names[int(step) + 1]}" if share else names[int(step)]
@@ -61,6 +65,9 @@ def to_sheet(base: Rules, indicators: Sequence[Indicator] = ()) -> Sheet:
     bands = {each.label: each.direction for each in indicators if each.label != each.name}
     if bands:
         rows.append(["direction", None, None, *map(bands.get, base.indicators), *[None] * len(grades)])
+    unnamed = zip_longest(*(base.other_references.get(name, ()) for name in base.indicators))
+    for n, values in enumerate(unnamed, 1):
+        rows.append([f"reference {n}", None, None, *map(reference, base.indicators, values), *[None] * len(grades)])
     listed = zip_longest(*(categories.get(name) or () for name in base.indicators))
     rows += [[f"category {n}", None, None, *names, *[None] * len(grades)] for n, names in enumerate(listed, 1)]
     return Sheet(
@@ -94,15 +101,29 @@ def named_indicators(cells: Cells) -> list[Named]:
         categories = [name for row in table.categories if (name := row[column])]
         distance, direction = _DISTANCE.fullmatch(label), table.directions and table.directions[column]
         name = distance[1] if distance and direction else None
-        references = [row[column] or "" for _, row in table.rules]
+        references = [cell for _, row in table.rules + table.references if (cell := row[column])]
         mentioned = None if any(map(_BETWEEN.fullmatch, references)) else list(dict.fromkeys(references))
         named.append(Named(label, name, direction or None, categories or None, mentioned))
     return named
 
 
+def is_belief(header: str | None) -> bool:
+    return bool(_BELIEF.fullmatch(header or ""))
+
+
+def grade_names(cells: Cells) -> list[str]:
+    return list(_Table(cells).grades)
+
+
+def conditions_on(cells: Cells, indicator: str) -> list[tuple[int, str]]:
+    """Return what the rules ask of an indicator, each with its row."""
+    table = _Table(cells)
+    return [(place, cell) for place, row in table.rules if (cell := row[table.indicators[indicator]])]
+
+
 def grade_numbers(cells: Cells) -> list[float | None]:
     """Return the numbers that name the grades of a table of rules."""
-    return list(map(number_in, _Table(cells).grades))
+    return list(map(number_in, grade_names(cells)))
 
 
 def stated_utilities(cells: Cells) -> list[float] | None:
@@ -125,7 +146,7 @@ def from_cells(
     table = _Table(cells)
     known = {name: dict(terms.get(name, {})) for name in table.indicators}
     for name, column in table.indicators.items():
-        for place, row in table.rules:
+        for place, row in table.rules + table.references:
             if not categories.get(name) and (match := _TERM.fullmatch(row[column] or "")):
                 value = _number(match[2], place, name)
                 if known[name].setdefault(match[1], value) != value:
@@ -139,18 +160,21 @@ def from_cells(
                         FIELD,
                     )
 
-    def reference(cell: str | None, place: int, name: str) -> float:
+    def reference(cell: str, place: int, name: str) -> float:
         codes = {category: float(code) for code, category in enumerate(categories.get(name) or ())} or known[name]
-        word = (cell or "").partition("=")[0].strip()
+        word = cell.partition("=")[0].strip()
         if cell in codes or word in codes:
             return codes[cell if cell in codes else word]
-        if match := _BETWEEN.fullmatch(cell or ""):
+        if match := _BETWEEN.fullmatch(cell):
             # A spreadsheet saves the category 02 as 2, but leaves it as it was within these words.
             start, end = category_of_each([match[2], match[3]], list(codes), {})
             if start and end:
                 return codes[start] + _number(match[1], place, name) * (codes[end] - codes[start])
         remedy = say("Give a number, or the term's value as in '{term} = -5'.", term=word or "low")
         return _number(cell, place, name, remedy)
+
+    def conditions(place: int, row: list[str | None]) -> list[float | None]:
+        return [reference(cell, place, name) if (cell := row[i]) else None for name, i in table.indicators.items()]
 
     def numbers(row: list[str | None], place: int, columns: Mapping[str, int], blank: float) -> list[float]:
         return [blank if row[i] is None else _number(row[i], place, name) for name, i in columns.items()]
@@ -162,9 +186,19 @@ def from_cells(
     )
     if len(given) > 1 or not given <= {"and", "or"}:
         raise InputError(say("The connective must be AND in every rule, or OR in every rule."), FIELD)
-    references = [
-        [reference(row[i], place, name) for name, i in table.indicators.items()] for place, row in table.rules
-    ]
+    references = [conditions(place, row) for place, row in table.rules]
+    for (place, _), rule in zip(table.rules, references, strict=True):
+        if set(rule) == {None}:
+            fault = say("Rules, row {place}: the rule has no condition. Add one, or remove it.", place=place)
+            raise InputError(fault, FIELD)
+    listed = [conditions(place, row) for place, row in table.references]
+    others = {}
+    for m, name in enumerate(table.indicators):
+        used, values = {rule[m] for rule in references}, {row[m] for row in listed}
+        if None in used:  # Rules may then name few of its values. "Clay" must not match sand, nor "high" low.
+            values |= set(range(len(categories.get(name) or ())) or known[name].values())
+        others[name] = sorted(value for value in values - used if value is not None)
+    leaves_out = any(None in rule for rule in references)
     full_grid = len(references) == np.prod([len(set(column)) for column in zip(*references, strict=True)], dtype=float)
     named = any(number_in(grade) is None for grade in table.grades)
     utilities = [float(n + 1) if named else number_in(grade) for n, grade in enumerate(table.grades)]
@@ -180,9 +214,10 @@ def from_cells(
             attribute_weights=numbers(*scales["attribute weight"], table.indicators, 1)
             if "attribute weight" in scales
             else [],
-            connective=connective or next(iter(given), "and" if full_grid else "or"),
+            connective=connective or next(iter(given), "and" if full_grid or leaves_out else "or"),
             grades=list(table.grades) if named else [],
             terms={name: each for name, each in known.items() if each},
+            other_references={name: each for name, each in others.items() if each},
         )
     except ValidationError as error:
         raise invalid(error, FIELD) from None
@@ -192,14 +227,14 @@ class _Table:
     """The columns of a table of rules by what they hold, and its rows with their places."""
 
     def __init__(self, cells: Cells) -> None:
-        top = next((n for n, row in enumerate(cells) if sum(bool(_BELIEF.fullmatch(c or "")) for c in row) > 1), None)
+        top = next((n for n, row in enumerate(cells) if sum(map(is_belief, row)) > 1), None)
         if top is None:
             raise InputError(say("The rules need a header with a column such as 'belief in 0' for each grade."), FIELD)
         self.own: dict[str, int] = {}
         self.grades: dict[str, int] = {}
         self.indicators: dict[str, int] = {}
         # Beliefs come last, so an indicator named B1 further left is no belief.
-        last = max(column for column, name in enumerate(cells[top]) if name and _BELIEF.fullmatch(name))
+        last = max(column for column, name in enumerate(cells[top]) if is_belief(name))
         spelled_out = any(plain(name or "").startswith("belief in") for name in cells[top])
         for column, name in enumerate(cells[top][: last + 1]):
             match = _BELIEF.fullmatch(name or "")
@@ -213,7 +248,9 @@ class _Table:
         self.scales = {_SCALES[key]: (row, place) for place, row in rows if (key := plain(row[0] or "")) in _SCALES}
         self.categories = [row for _, row in rows if _CATEGORY.fullmatch(plain(row[0] or ""))]
         self.directions = next((row for _, row in rows if plain(row[0] or "") in ("direction", "方向")), None)
+        self.references = [(place, row) for place, row in rows if _REFERENCE.fullmatch(plain(row[0] or ""))]
         others = [*(row for row, _ in self.scales.values()), *self.categories, self.directions]
+        others += [row for _, row in self.references]
         self.rules = [(place, row) for place, row in rows if row not in others]
 
 
