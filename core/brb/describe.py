@@ -25,7 +25,7 @@ def describe(
     rules = base.tables(training.encoder, Number(name=training.target_name))
     if not errors:
         summary = say("{size} given rules assessed {rows:,} rows.", size=size, rows=len(training.y))
-        return Result(summary=[summary], metrics={"n_rules": size}, tables=rules)
+        return Result(summary=[summary], notices=list(found.notices), metrics={"n_rules": size}, tables=rules)
 
     measure = say("Brier score") if training.grades else say("mean squared error")
     unseen = {count: held_out[front.variant_id(count)] for count in errors} if held_out else {}

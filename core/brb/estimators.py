@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 from sklearn.base import ClassifierMixin, RegressorMixin
 
+from riskmill.core.brb.found import Base
 from riskmill.core.brb.method import METHOD
-from riskmill.core.brb.rule_base import RuleBase
-from riskmill.core.brb.short.base import ShortBase
 from riskmill.core.data.targets import Target
 from riskmill.core.jobs.estimator import PlanEstimator
 
@@ -124,7 +123,7 @@ class _BRB(PlanEstimator):
         self.front_ = pd.DataFrame(self.result_.front)
         bases = [variant.predictor for variant in fit.offered]
         self.rule_base_ = fit.predictor
-        self.rule_bases_ = {base.n_rules: base for base in bases if isinstance(base, RuleBase | ShortBase)}
+        self.rule_bases_ = {base.n_rules: base for base in bases if isinstance(base, Base)}
         return self
 
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from riskmill.core.brb import front
+from riskmill.core.brb.layered import LayeredBase
 from riskmill.core.brb.rule_base import RuleBase
 from riskmill.core.brb.short.base import ShortBase
 from riskmill.core.result import Chart, Sheet
 
-Base = RuleBase | ShortBase
+Base = RuleBase | LayeredBase | ShortBase
 
 
 @dataclass

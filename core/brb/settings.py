@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BaseModel, Field, field_validator, model_validator
 
-from riskmill.core.brb import spreadsheet
+from riskmill.core.brb import layered_sheet, spreadsheet
+from riskmill.core.brb.layered import LayeredBase
 from riskmill.core.brb.rule_base import RuleBase
 from riskmill.core.brb.short import sheet as short_sheet
 from riskmill.core.brb.short.rules import ShortRules
@@ -102,7 +103,9 @@ class Settings(BaseModel, extra="forbid", allow_inf_nan=False, title="BrbSetting
     @field_validator("rule_base", mode="before")
     @classmethod
     def _rules_as_cells(cls, value: Any) -> Any:
-        if isinstance(value, ShortRules) or (isinstance(value, dict) and "form" in value):
+        if isinstance(value, LayeredBase) or (isinstance(value, dict) and "layers" in value):
+            sheet = layered_sheet.to_sheet(LayeredBase.model_validate(value))
+        elif isinstance(value, ShortRules) or (isinstance(value, dict) and "form" in value):
             sheet = short_sheet.to_sheet(value if isinstance(value, ShortRules) else ShortRules(**value))
         elif isinstance(value, RuleBase | dict):
             sheet = spreadsheet.to_sheet(RuleBase.model_validate(value))
