@@ -7,9 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from riskmill.core.brb import examples, expert, front, or_search, paper, short_given, short_search, spreadsheet
+from riskmill.core.brb import (
+    examples,
+    expert,
+    front,
+    layered_sheet,
+    or_search,
+    paper,
+    short_given,
+    short_search,
+    spreadsheet,
+)
 from riskmill.core.brb.describe import describe, training_error
 from riskmill.core.brb.found import Base
+from riskmill.core.brb.layered import LayeredBase
 from riskmill.core.brb.rule_base import RuleBase
 from riskmill.core.brb.settings import Settings
 from riskmill.core.brb.short import sheet
@@ -85,10 +96,9 @@ def seconds(training: Training, settings: Settings) -> float:
 def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
     """Find the best base of each size. Unless the search has chosen one by held-out rows, take the front's elbow."""
     found = yield from within(_search(training, settings).search(training, settings, seed), 0, 0.99)
-    for base in found.bases.values():
-        base.grades = training.grades or base.grades
-    if found.start:
-        found.start.grades = training.grades or found.start.grades
+    for base in filter(None, [*found.bases.values(), found.start]):
+        concluding = base.top if isinstance(base, LayeredBase) else base
+        concluding.grades = training.grades or concluding.grades
     errors: dict[int, float] = {}
     if training.target:
         # These are units because every worker repeats the code between rounds, and a table may be long.
@@ -139,7 +149,7 @@ def name_grades(values: list[float], settings: Settings) -> dict[float, str] | N
     if settings.rule_base is not None and _is_short(settings):
         suits = list(map(number_in, sheet.from_cells(settings.rule_base).grades)) == values
     elif settings.rule_base is not None:
-        suits = spreadsheet.grade_numbers(settings.rule_base) == values
+        suits = spreadsheet.grade_numbers(layered_sheet.top(settings.rule_base)) == values
     else:
         suits = len(settings.utilities or values) == len(values)
     return own_names(values) if suits else None
@@ -149,7 +159,7 @@ def _stated_utilities(settings: Settings) -> list[float] | None:
     if settings.utilities is not None or settings.rule_base is None:
         return settings.utilities
     if not _is_short(settings):
-        return spreadsheet.stated_utilities(settings.rule_base)
+        return spreadsheet.stated_utilities(layered_sheet.top(settings.rule_base))
     utilities = sheet.from_cells(settings.rule_base).utilities
     return None if utilities == list(range(1, len(utilities) + 1)) else utilities
 
@@ -177,7 +187,7 @@ def settle(training: Training, settings: Settings) -> Settings:
 def _columns(settings: Settings) -> list[Named] | None:
     if settings.rule_base is None:
         return None
-    return (sheet if _is_short(settings) else spreadsheet).named_indicators(settings.rule_base)
+    return (sheet if _is_short(settings) else layered_sheet).named_indicators(settings.rule_base)
 
 
 METHOD = Method(
@@ -191,7 +201,7 @@ METHOD = Method(
     source=say("Xu et al., Acta Automatica Sinica, doi 10.16383/j.aas.c190580; Yang and Xu 2002."),
     settings=Settings,
     predictor=RuleBase,
-    forms={"short": ShortBase},
+    forms={"short": ShortBase, "layered": LayeredBase},
     check=check,
     seconds=seconds,
     plan=plan,

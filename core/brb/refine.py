@@ -1,14 +1,18 @@
-"""Training any rule base from where it stands: AND or OR, complete or not, with chosen parts frozen."""
+"""Training rules from where they stand: AND or OR, complete or not, layered or not, with chosen parts frozen."""
 
+from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize
 
-from riskmill.core.brb import evidence, reversals
-from riskmill.core.brb.rule_base import RuleBase
+from riskmill.core.brb import evidence, firing, reversals
+from riskmill.core.brb.firing import Readings
+from riskmill.core.brb.layered import LayeredBase
+from riskmill.core.brb.parameters import Parameters
+from riskmill.core.brb.rule_base import FullBase, RuleBase
+from riskmill.core.brb.single import SingleBase
 
 _STEP = 1e-6
 _PULL = 0.002
@@ -25,54 +29,28 @@ class Goal:
 
 
 class Refiner:
-    """Sees a rule base as one vector: reference levels, log attribute weights, log rule weights and beliefs.
+    """Sees the `Parameters` of all layers as one vector, and improves it.
 
-    Levels keep their order and the outer ones stay. Each rule keeps its ignorance. `frozen` names parts,
-    or rules by their number from 1.
+    The reference values of `pinned` indicators stay. So do a criterion's, which are grades, and those of an indicator
+    that several bases read, so that its terms keep one meaning.
     """
 
-    def __init__(self, base: RuleBase, frozen: Collection[str | int]) -> None:
-        self.base = base
-        columns = [np.unique(column, return_inverse=True) for column in np.array(base.references).T]
-        self.levels, self.level_of = [levels for levels, _ in columns], [own for _, own in columns]
-        self.counts = np.array([len(levels) for levels in self.levels])
-        beliefs, weights = np.array(base.beliefs), np.array(base.weights)
-        self.assigned = beliefs.sum(axis=1)
-        fixed = np.isin(np.arange(1, base.n_rules + 1), [part for part in frozen if isinstance(part, int)])
+    def __init__(self, base: FullBase, frozen: Collection[str | int], pinned: Collection[str] = ()) -> None:
+        self.base, self.layers = base, LayeredBase.of(base)
+        bases, first = self.layers.bases, self.layers.first_rules
+        readers = Counter(name for own in bases.values() for name in own.indicators)
+        pinned = {*pinned, *bases, *(name for name, count in readers.items() if count > 1)}
+        self.parts = {name: Parameters(bases[name], frozen, pinned, first[name]) for name in self.layers.order}
+        self.start = np.concatenate([part.start for part in self.parts.values()])
+        self.free = np.concatenate([part.free for part in self.parts.values()])
+        self.bounds = np.concatenate([part.bounds for part in self.parts.values()])
+        self.cuts = np.cumsum([len(part.start) for part in self.parts.values()])[:-1]
 
-        # Each level is a shift from where it is, in units of the gap on that side.
-        pinned = [np.isin(range(n), [0, n - 1, *own[fixed]]) for n, own in zip(self.counts, self.level_of, strict=True)]
-        shares = np.where(self.assigned[:, None] > 0, beliefs, 1) / np.where(self.assigned, self.assigned, 1)[:, None]
-        parts: list[tuple[str, np.ndarray, float, float, Any]] = [
-            ("references", np.zeros(self.counts.sum()), -0.45, 0.45, np.concatenate(pinned)),
-            ("attribute_weights", np.log(base.attribute_weights), -np.inf, np.inf, False),
-            ("weights", np.log(np.maximum(weights, 1e-300)), -np.inf, np.inf, fixed | (weights == 0)),
-            ("beliefs", shares.ravel(), 0, 1, np.repeat(fixed | (self.assigned == 0), beliefs.shape[1])),
-        ]
-        self.start = np.concatenate([values for _, values, *_ in parts])
-        self.cuts = np.cumsum([len(values) for _, values, *_ in parts])[:-1]
-        self.free = ~np.concatenate([np.broadcast_to(held, len(v)) | (name in frozen) for name, v, _, _, held in parts])
-        low, high = (np.concatenate([np.full(len(part[1]), part[side]) for part in parts]) for side in (2, 3))
-        self.bounds = np.column_stack([np.maximum(low, self.start - 4), np.minimum(high, self.start + 4)])[self.free]
-
-    def rule_base(self, vector: np.ndarray) -> RuleBase:
+    def rule_base(self, vector: np.ndarray) -> FullBase:
         """Return the base that a vector stands for. What is frozen comes back bit for bit."""
-        draft, changed = self._draft(vector), np.split(vector != self.start, self.cuts)
-        beliefs = np.where(
-            changed[3].reshape(self.base.n_rules, -1).any(axis=1, keepdims=True), draft.beliefs, self.base.beliefs
-        )
-        moved = {
-            name: dict(zip(old, new, strict=True))
-            for name, old, new in zip(self.base.indicators, self.levels, self._levels(vector), strict=True)
-        }
-        update = {
-            "references": draft.references,
-            "attribute_weights": np.where(changed[1], draft.attribute_weights, self.base.attribute_weights),
-            "weights": np.where(changed[2], draft.weights, self.base.weights),
-            "beliefs": beliefs,
-            "terms": {n: {t: moved[n].get(v, v) for t, v in terms.items()} for n, terms in self.base.terms.items()},
-        }
-        return RuleBase(**self.base.model_dump() | update)
+        bases = {name: self.parts[name].rule_base(own) for name, own in self._by_layer(vector).items()}
+        trained = self.layers.with_rules(bases)
+        return trained if isinstance(self.base, LayeredBase) else RuleBase(**dict(trained.top))
 
     def worst_pairs(
         self, vector: np.ndarray, trends: np.ndarray, rng: np.random.Generator
@@ -80,15 +58,12 @@ class Refiner:
         """Find reversals of the held `trends`, as shares of the utilities' range."""
         if not trends.any():
             return np.zeros((2, len(trends), 0)), np.zeros(0)
-        draft, span = self._draft(vector), np.ptp(self.base.utilities)
-        return reversals.worst_pairs(
-            lambda points: draft.predict(self._at_ranks(vector, points)) / span, self.counts, trends, 12, rng
-        )
+        draft, span, levels = self._draft(vector), np.ptp(self.base.utilities), self._levels(vector)
+        counts = np.array(list(map(len, levels)))
+        return reversals.worst_pairs(lambda at: draft.predict(_at_ranks(levels, at)) / span, counts, trends, 12, rng)
 
-    def flatten(self, vector: np.ndarray) -> np.ndarray:
-        """Move the free beliefs a step towards believing in all grades alike, which gives a constant."""
-        movable = self.free & (np.arange(len(vector)) >= self.cuts[2])
-        return np.where(movable, 0.85 * vector + 0.15 / len(self.base.utilities), vector)
+    def flattened(self, vector: np.ndarray) -> np.ndarray:
+        return np.concatenate([self.parts[name].flattened(own) for name, own in self._by_layer(vector).items()])
 
     def descend(self, vector: np.ndarray, goal: Goal, pairs: np.ndarray, stiffness: float, steps: int) -> np.ndarray:
         """Take steps of L-BFGS-B on the squared error, with a penalty on the `pairs` that are reversed."""
@@ -108,14 +83,16 @@ class Refiner:
     def loss(self, vector: np.ndarray, goal: Goal, pairs: np.ndarray, stiffness: float) -> tuple[float, np.ndarray]:
         """Return the summed squared error with its penalties, and its gradient."""
 
-        def activation(at: np.ndarray) -> np.ndarray:
-            return self._draft(at).activation(np.vstack([goal.X, self._at_ranks(at, np.hstack(list(pairs)))])).T
+        def rows_at(at: np.ndarray) -> Readings:
+            probes = _at_ranks(self._levels(at), np.hstack(list(pairs)))
+            return Readings.of(self.layers.indicators, np.vstack([goal.X, probes]))
 
-        rows, w, beliefs = len(goal.X), activation(vector), np.asarray(self._draft(vector).beliefs)
-        # A rule that fires alone would make a factor zero, and the gradient divides by the factors.
-        below_one = np.ascontiguousarray(np.minimum(w, 1 - 1e-13))
-        products = evidence.products(below_one, beliefs, np.ones(w.shape[1]))
-        combined = evidence.normalise(products)
+        rows, readings, top = len(goal.X), rows_at(vector), self.layers.order[-1]
+        passes, beliefs = dict[str, _Pass](), dict[str, np.ndarray]()
+        for name, own in self._by_layer(vector).items():
+            passes[name] = _Pass(self.parts[name].draft(own), self.layers.readings_of(name, readings, beliefs))
+            beliefs[name] = passes[name].combined[:-1].T
+        combined = passes[top].combined
 
         utilities = np.array(self.base.utilities)
         scale = np.append(utilities - utilities.min(), np.ptp(utilities) / 2) / np.ptp(utilities)
@@ -125,60 +102,80 @@ class Refiner:
         loss = (errors**2).sum() + rows * stiffness * falls @ falls + _PULL * drift @ drift
 
         by_fall = np.outer(scale, rows * stiffness * falls)
-        by_combined = 2 * np.hstack([goal.readout.T @ errors, by_fall, -by_fall])
-        by_w, by_belief = self._through_combination(by_combined, combined, products, below_one, beliefs)
-
+        by_combined = {name: np.zeros(own.combined.shape) for name, own in passes.items()}
+        by_combined[top] = 2 * np.hstack([goal.readout.T @ errors, by_fall, -by_fall])
         gradient = 2 * _PULL * drift
-        # Levels and attribute weights are few, and act through the activations alone: differences will do.
-        for index in np.flatnonzero(self.free[: self.cuts[1]]):
-            shifted = vector.copy()
-            shifted[index] += _STEP
-            gradient[index] += (by_w * (activation(shifted) - w)).sum() / _STEP
-        gradient[self.cuts[1] : self.cuts[2]] += (w * (by_w - (w * by_w).sum(axis=0))).sum(axis=1)
-        genes = vector[self.cuts[2] :].reshape(beliefs.shape) + 1e-12
-        along = (by_belief * genes).sum(axis=1, keepdims=True) / genes.sum(axis=1, keepdims=True)
-        gradient[self.cuts[2] :] += ((by_belief - along) * (self.assigned / genes.sum(axis=1))[:, None]).ravel()
+        for name, places in reversed(self._by_layer(np.arange(len(vector))).items()):
+            part, forward = self.parts[name], passes[name]
+            by_w, by_belief = forward.backward(by_combined[name])
+            for criterion in forward.readings.criteria:
+                by_combined[criterion][:-1] += forward.by_criterion(criterion, by_combined[name])
+
+            levels, attribute_weights, weights, genes = np.split(places, part.cuts)
+            # Levels and attribute weights are few, and act through the activations alone: differences will do.
+            for index in (index for index in (*levels, *attribute_weights) if self.free[index]):
+                shifted = vector.copy()
+                shifted[index] += _STEP
+                told = self.layers.readings_of(name, rows_at(shifted), beliefs)
+                gradient[index] += (
+                    by_w * (firing.at_once(part.draft(shifted[places]), told)[0] - forward.w)
+                ).sum() / _STEP
+            gradient[weights] += (forward.w * (by_w - (forward.w * by_w).sum(axis=0))).sum(axis=1)
+            gradient[genes] += part.by_genes(vector[places], by_belief)
         return float(loss), gradient
 
-    def _through_combination(
-        self, by_combined: np.ndarray, combined: np.ndarray, products: np.ndarray, w: np.ndarray, beliefs: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Carry a gradient back through the equations in `evidence`, to the activation weights and the beliefs."""
-        P, R, Q = products[:-2], products[-2], products[-1]
-        # The combined beliefs are the masses P - R and R - Q over their total, which is 0 where no rule fires.
-        total = (P - R).sum(axis=0) + (R - Q)
-        by_mass = (by_combined - (by_combined * combined).sum(axis=0)) / np.where(total > 0, total, np.inf)
-        by_P, by_ignorance = by_mass[:-1], by_mass[-1]
-        by_product = np.vstack([by_P, by_ignorance - by_P.sum(axis=0), -by_ignorance])
-
-        # Each product has one factor 1 - w * against for each rule.
-        against = np.column_stack([self.assigned[:, None] - beliefs, self.assigned, np.ones(len(w))])
-        factors = np.maximum(1 - against[:, :, None] * w[:, None], 1e-300)
-        by_factor = by_product * products / factors
-        return -np.einsum("kn,kni->ki", against, by_factor), np.einsum("ki,kni->kn", w, by_factor[:, : len(P)])
+    def _by_layer(self, vector: np.ndarray) -> dict[str, np.ndarray]:
+        return dict(zip(self.parts, np.split(vector, self.cuts), strict=True))
 
     def _levels(self, vector: np.ndarray) -> list[np.ndarray]:
-        shifts = np.split(vector[: self.cuts[0]], np.cumsum(self.counts)[:-1])
-        return [
-            np.interp(np.arange(len(old)) + by, np.arange(len(old)), old)
-            for old, by in zip(self.levels, shifts, strict=True)
-        ]
+        """Return the reference values of each of the table's indicators, in any base."""
+        found: dict[str, np.ndarray] = {}
+        for part, own in zip(self.parts.values(), self._by_layer(vector).values(), strict=True):
+            for name, levels in zip(part.base.indicators, part.levels_at(own), strict=True):
+                found[name] = np.union1d(found[name], levels) if name in found else levels
+        return [found[name] for name in self.layers.indicators]
 
-    def _at_ranks(self, vector: np.ndarray, points: np.ndarray) -> np.ndarray:
-        levels = self._levels(vector)
-        return np.column_stack(
-            [np.interp(p, np.linspace(0, 1, len(v)), v) for p, v in zip(points, levels, strict=True)]
+    def _draft(self, vector: np.ndarray) -> LayeredBase:
+        return self.layers.with_rules(
+            {name: self.parts[name].draft(own) for name, own in self._by_layer(vector).items()}
         )
 
-    def _draft(self, vector: np.ndarray) -> RuleBase:
-        """Return an unchecked base that holds arrays, for quick evaluation."""
-        _, attribute_weights, weights, genes = np.split(vector, self.cuts)
-        genes = genes.reshape(self.base.n_rules, -1) + 1e-12
-        references = [levels[own] for levels, own in zip(self._levels(vector), self.level_of, strict=True)]
-        update = {
-            "references": np.column_stack(references),
-            "attribute_weights": np.exp(attribute_weights),
-            "weights": np.exp(weights) * (np.array(self.base.weights) > 0),
-            "beliefs": genes * (self.assigned / genes.sum(axis=1))[:, None],
-        }
-        return self.base.model_copy(update=update)
+
+class _Pass:
+    """One base's inference, with the steps that its gradient needs. Rows are the last axis."""
+
+    def __init__(self, base: SingleBase, readings: Readings) -> None:
+        self.base, self.readings, self.beliefs = base, readings, np.asarray(base.beliefs)
+        self.w, self.certainty = firing.at_once(base, readings)
+        # A rule that fires alone would make a factor zero, and the gradient divides by the factors.
+        self.below_one = np.minimum(self.w, 1 - 1e-13)
+        self.products = evidence.products(self.below_one, self.beliefs, self.certainty)
+        self.combined = evidence.normalise(self.products)
+
+    def backward(self, by_combined: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Carry a gradient back through the equations in `evidence`, to the activation weights and the beliefs."""
+        P, R, Q = self.products[:-2], self.products[-2], self.products[-1]
+        # The combined beliefs are the masses P - R and R - Q over their total, which is 0 where no rule fires.
+        total = (P - R).sum(axis=0) + (R - Q)
+        by_mass = (by_combined - (by_combined * self.combined).sum(axis=0)) / np.where(total > 0, total, np.inf)
+        by_P, by_ignorance = by_mass[:-1], by_mass[-1]
+        by_product = np.vstack([by_P, by_ignorance - by_P.sum(axis=0)])
+
+        # Each P and R has one factor 1 - certain * against for each rule, and Q one factor 1 - w.
+        assigned, certain = self.beliefs.sum(axis=1, keepdims=True), self.below_one * self.certainty
+        against = np.hstack([assigned - self.beliefs, assigned])
+        by_factor = by_product * self.products[:-1] / np.maximum(1 - against[:, :, None] * certain[:, None], 1e-300)
+        by_w = by_ignorance * Q / (1 - self.below_one) - self.certainty * np.einsum("kn,kni->ki", against, by_factor)
+        return by_w, np.einsum("ki,kni->kn", certain, by_factor[:, : len(P)])
+
+    def by_criterion(self, name: str, by_combined: np.ndarray) -> np.ndarray:
+        """Carry a gradient back to a criterion's beliefs. Rows are independent, so one difference serves a grade."""
+        criteria, slopes = self.readings.criteria, []
+        for step in _STEP * np.eye(criteria[name].shape[1]):
+            shifted = _Pass(self.base, replace(self.readings, criteria={**criteria, name: criteria[name] + step}))
+            slopes.append((by_combined * (shifted.combined - self.combined)).sum(axis=0) / _STEP)
+        return np.array(slopes)
+
+
+def _at_ranks(levels: list[np.ndarray], points: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.interp(p, np.linspace(0, 1, len(v)), v) for p, v in zip(points, levels, strict=True)])
