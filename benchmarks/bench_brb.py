@@ -14,7 +14,9 @@ LEVELS = {
 
 
 def five_seeds(X, y, **settings):
-    fits = [timed(lambda s=seed: BRBRegressor(random_state=s, **settings).fit(X, y)) for seed in range(5)]
+    fits = [
+        timed(lambda s=seed: BRBRegressor(connective="or", random_state=s, **settings).fit(X, y)) for seed in range(5)
+    ]
     return float(np.median([seconds for seconds, _ in fits])), [model for _, model in fits]
 
 
@@ -23,7 +25,7 @@ def records(X, y):
     for directions, effort in [("free", "default"), ("free", "thorough"), ("auto", "default")]:
         seconds, models = five_seeds(X, y, directions=directions, effort=effort)
         row(f"{directions}, effort {effort}", seconds, *np.median([model.front_["mse"] for model in models], axis=0))
-    header("default model", "rules", "MSE", "at FlowDiff -9, PressureDiff 0")
+    header("trends held", "rules", "MSE", "at FlowDiff -9, PressureDiff 0")
     for model in models:
         leak = model.predict(pd.DataFrame({"FlowDiff": [-9], "PressureDiff": [0]}))[0]
         row(f"seed {model.random_state}", model.rule_base_.n_rules, model.result_.metrics["train_mse"], leak)
@@ -44,7 +46,7 @@ def against_the_paper():
     for name, (X, y) in tables.items():
         cells = []
         for directions in ("free", "auto"):
-            model = BRBRegressor((3, 8), directions=directions, random_state=0)
+            model = BRBRegressor((3, 8), connective="or", directions=directions, random_state=0)
             cells += [timed(lambda model=model, X=X, y=y: model.fit(X, y))[0], model.front_["mse"].min()]
         # The paper's search gets at least as much time: more runs, or on the largest table fewer generations.
         generations = 1_000 if len(y) < 10**5 else 10
@@ -89,7 +91,7 @@ def against_desdeo(X, y):
 
 def main():
     X, y = real_table("pipeline_leak")
-    BRBRegressor(effort=0.01).fit(X, y)
+    BRBRegressor(connective="or", effort=0.01).fit(X, y)
     against_desdeo(X, y)
     records(X, y)
     against_the_paper()

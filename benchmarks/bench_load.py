@@ -101,7 +101,7 @@ def computing(stack):
 
 def flood(stack, folder):
     client, table = stack.client, stack.client.upload(folder / "small.csv")["id"]
-    long = client.submit("brb", table, target="y", params={"effort": 600}, validation=OFF)["id"]
+    long = client.submit("brb", table, target="y", params={"connective": "or", "effort": 600}, validation=OFF)["id"]
     eventually(lambda: client.job(long)["cpu_seconds"] > 4)
     before = client.job(long)["cpu_seconds"]
     small = [client.submit("pca-ann", table, target="y", validation=OFF)["id"] for _ in range(300)]

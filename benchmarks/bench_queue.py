@@ -26,8 +26,11 @@ def write_tables(folder):
         pd.DataFrame(X[:, :width]).add_prefix("x").assign(y=y).to_csv(folder / f"{name}.csv", index=False)
     examples.equipment(30).to_csv(folder / "small.csv", index=False)
     return {
-        "brb": (folder / "narrow.csv", {"target": "y", "params": {"effort": 26}, "validation": OFF}),
-        "rs-lssvm": (folder / "wide.csv", {"target": "y", "params": {"reduce": "never"}}),
+        "brb": (
+            folder / "narrow.csv",
+            {"target": "y", "params": {"connective": "or", "effort": 26}, "validation": OFF},
+        ),
+        "rs-lssvm": (folder / "wide.csv", {"target": "y", "params": {"reduce": "never", "search": "grid"}}),
     }
 
 
@@ -74,9 +77,9 @@ def fairness(stack, folder):
         for _ in range(9):
             settle(stack)
             alone.append(through(stack, method, small, **examples.JOB)[0])
-        large = client.submit("brb", client.upload(folder / "narrow.csv")["id"], target="y", params={"effort": 600})[
-            "id"
-        ]
+        large = client.submit(
+            "brb", client.upload(folder / "narrow.csv")["id"], target="y", params={"connective": "or", "effort": 600}
+        )["id"]
         eventually(lambda large=large: client.job(large)["cpu_seconds"] > 5)
         behind = [through(stack, method, small, **examples.JOB)[0] for _ in range(9)]
         state = client.cancel(large) and client.job(large)
@@ -138,9 +141,12 @@ def report(plans_here, seconds):
 
 def project(folder, lssvm, per_unit=0.01, per_round=0.05):
     brb = {"method": "brb", "table": folder / "narrow.csv", "target": "y", "folds": 5}
-    cases = {"rs-lssvm as above": lssvm, "brb, default effort, 5 folds": measured_rounds(job_for(**brb))}
+    cases = {
+        "rs-lssvm as above": lssvm,
+        "brb, default effort, 5 folds": measured_rounds(job_for(**brb, params={"connective": "or"})),
+    }
     # A large effort has the same rounds with more teams, so one epoch is measured and repeated.
-    plan = job_for(**brb, params={"effort": 600}).plan()
+    plan = job_for(**brb, params={"connective": "or", "effort": 600}).plan()
     units = next(plan).units
     sample = [timed(unit)[0] for unit in units[:: len(units) // 12]]
     cases["brb, effort 600, 5 folds"] = (

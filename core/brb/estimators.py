@@ -14,23 +14,23 @@ from riskmill.core.jobs.estimator import PlanEstimator
 _PARAMETERS = """Parameters
     ----------
     n_rules : "auto", int or (int, int), default='auto'
-        The rule counts to search. "auto" leaves about three rows for each parameter.
+        The rule counts to search. "auto" goes on as far as more rules help.
     directions : str, or dict or list by column, default='auto'
         Where an indicator is riskiest: "higher", "lower", "near 7" or "away 6.5..8.5". "auto" holds the clear
-        trends in the rows, and "free" holds none.
+        trends that cost no accuracy, and "free" holds none.
     effort : "quick", "default", "thorough" or float, default='default'
         The search's budget of work. A number is in nominal CPU seconds.
     preset : "default" or "paper", default='default'
         "paper" repeats runs of one mixed population and holds no direction, as published.
     connective : "auto", "or" or "and", default='auto'
-        Whether a rule needs any or all of its indicators to match. "auto" is OR, or what `rule_base` says.
+        "auto" learns short rules, or follows `rule_base`. "or" and "and" give rules that name every indicator.
     n_grades : int, default=5
-        The grades that are spread evenly over a numeric target.
+        The grades that OR and AND rules spread over a numeric target. Setting it asks for OR rules.
     utilities : list of float, default=None
         The value of each grade, rising. For a number they replace `n_grades`. For grades they replace
         the grades' own rising numbers, or else 1, 2, 3.
     bounds : dict, default=None
-        By column, the lowest and highest reference value. By default the range of the rows.
+        By column, the lowest and highest reference value. Setting it asks for OR rules.
     rule_base : RuleBase, default=None
         Rules to start from, instead of searching.
     terms : dict, default=None
@@ -59,8 +59,9 @@ _PARAMETERS = """Parameters
     ----------
     front_ : DataFrame
         `n_rules` and the training `mse` of the best base of each size. For grades, that is the Brier score.
-    rule_base_ : RuleBase
-        The base at the front's elbow, which `predict` uses.
+        Short rules add the `estimated_rmse` on unseen rows.
+    rule_base_ : ShortBase or RuleBase
+        The smallest base that is about as good as the best, which `predict` uses.
     rule_bases_ : dict
         The best base of each size.
     model_ : Model
@@ -141,7 +142,7 @@ class BRBRegressor(RegressorMixin, _BRB):
     """
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Search for the best rule base of each size and keep the elbow of their front."""
+        """Search for the best rule base of each size and keep the smallest good one."""
         return self._fit(X, *self._numeric_target(y))
 
     def predict(self, X: Any) -> np.ndarray:
@@ -165,7 +166,7 @@ class BRBClassifier(ClassifierMixin, _BRB):
     """
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Search for the best rule base of each size and keep the elbow of their front."""
+        """Search for the best rule base of each size and keep the smallest good one."""
         return self._fit(X, *self._graded_target(y))
 
     def predict_proba(self, X: Any) -> np.ndarray:

@@ -205,7 +205,12 @@ METHOD = Method(
     check=check,
     seconds=seconds,
     plan=plan,
-    example=Example("Pipeline leaks", examples.pipeline, {"target": "leak_size", "params": {"effort": "quick"}}),
+    example=Example(
+        "Pipeline leaks",
+        examples.pipeline,
+        {"target": "leak_size", "params": {"effort": "quick"}},
+        [{"connective": "or", "effort": 0.05}],
+    ),
     needs_target=lambda settings: settings.train,
     columns=_columns,
     suits=lambda training: training.frame.shape[1] <= MOST_INDICATORS,

@@ -9,5 +9,7 @@ def warm_up() -> None:
     """Run each method on its example. Numba keeps what it compiles on disk."""
     for method in methods.every():
         if method.example:
-            spec = JobSpec(method=method.name, validation={"folds": 2 * method.validates_itself}, **method.example.job)
-            plans.run(Job(read(method.example.make().to_csv(index=False).encode()), spec).plan())
+            table, job = read(method.example.make().to_csv(index=False).encode()), method.example.job
+            for fields in [job, *({**job, "params": params} for params in method.example.other_params)]:
+                spec = JobSpec(method=method.name, validation={"folds": 2 * method.validates_itself}, **fields)
+                plans.run(Job(table, spec).plan())

@@ -135,11 +135,15 @@ class Named:
 
 @dataclass(frozen=True)
 class Example:
-    """A generated table on which to try a method, and the fields of a job that suits it."""
+    """A generated table on which to try a method, and the fields of a job that suits it.
+
+    `other_params` are settings that use kernels which that job does not.
+    """
 
     title: str
     make: Callable[[], pd.DataFrame]
     job: Mapping[str, Any]
+    other_params: Sequence[Mapping[str, Any]] = ()
 
 
 @dataclass(frozen=True)

@@ -88,7 +88,9 @@ def test_the_workers_endpoint_metrics_and_the_page_without_workers(bench, leaks)
 
 def test_a_small_job_overtakes_a_large_one(stack, leaks):
     client = stack.client
-    large = client.submit("brb", client.upload(leaks)["id"], target="leak_size", params={"effort": 600})["id"]
+    large = client.submit(
+        "brb", client.upload(leaks)["id"], target="leak_size", params={"connective": "or", "effort": 600}
+    )["id"]
     eventually(lambda: client.job(large)["cpu_seconds"] > 4)
     before = sum(client.job(large)["workers"].values())
     assert client.wait(client.example("spa")["id"], 60)["state"] == "succeeded"

@@ -219,7 +219,11 @@ def test_the_front_tables_names_and_side_by_side(page, stack, leaks, tmp_path):
 
 def test_a_running_job_shows_its_front_and_can_be_cancelled(page, stack, leaks):
     job = stack.client.submit(
-        "brb", stack.client.upload(leaks)["id"], target="leak_size", params={"effort": 30}, validation={"folds": 0}
+        "brb",
+        stack.client.upload(leaks)["id"],
+        target="leak_size",
+        params={"connective": "or", "effort": 30},
+        validation={"folds": 0},
     )
     page.goto(f"{stack.url}/jobs/{job['id']}")
     expect(page.locator("#preview .point").first).to_be_visible(timeout=90_000)

@@ -179,7 +179,7 @@ def test_every_accepted_job_ends_as_if_nothing_had_happened(compose, redis_serve
 
 
 def test_after_sigkill_of_everything_a_job_resumes_from_its_last_round(leaks, tmp_path):
-    request = {"target": "leak_size", "params": {"effort": 6}, "validation": {"folds": 0}}
+    request = {"target": "leak_size", "params": {"connective": "or", "effort": 6}, "validation": {"folds": 0}}
     with Stack(tmp_path) as stack:
         job_id = stack.client.submit("brb", stack.client.upload(leaks)["id"], **request)["id"]
         eventually(lambda: stack.client.job(job_id)["progress"] > 0.4)

@@ -36,7 +36,7 @@ if 'worker' in sys.orig_argv:
 NO_FOLDS = {"target": "leak_size", "validation": {"folds": 0}}
 ENDLESS = NO_FOLDS | {"params": {"preset": "paper", "runs": 4}}
 POISON = NO_FOLDS | {"params": {"preset": "paper", "runs": 1, "mutation": 1}}
-STEADY = NO_FOLDS | {"params": {"effort": 4}}
+STEADY = NO_FOLDS | {"params": {"connective": "or", "effort": 4}}
 
 
 @pytest.fixture(scope="module", params=["Redis", "file transport"])
@@ -172,7 +172,7 @@ def test_a_backup_of_a_running_job_resumes_to_the_same_result(stack, leaks, undi
 
 
 def test_a_long_job_keeps_a_share_of_the_workers_under_a_flood_of_small_ones(stack, leaks):
-    client, long = stack.client, submit(stack, leaks, NO_FOLDS | {"params": {"effort": 200}})
+    client, long = stack.client, submit(stack, leaks, NO_FOLDS | {"params": {"connective": "or", "effort": 200}})
     eventually(lambda: client.job(long)["cpu_seconds"] > 4)
     table, before = client.job(long)["dataset"], client.job(long)["cpu_seconds"]
     small = [

@@ -87,6 +87,9 @@ class ShortRules(Predictor):
     def check_against(self, encoder: Encoder, target: Target) -> None:
         require_length(len(encoder.indicators), "indicator of the encoder", readings=self.readings)
         target.require_grades(len(self.grades), "grades")
+        for reading, indicator in zip(self.readings, encoder.indicators, strict=True):
+            if reading.categories != indicator.categories:
+                raise ValueError(f"'readings' must list the encoder's categories of '{indicator.name}', in its order")
 
     @property
     def n_rules(self) -> int:

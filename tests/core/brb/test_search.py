@@ -44,14 +44,18 @@ def test_the_jacobian_gives_the_gradient_of_the_loss(seed, graded):
 
 
 def test_the_free_search_passes_the_published_records(pipeline):
-    front = BRBRegressor(directions="free", effort=2, random_state=0).fit(*pipeline).front_.set_index("n_rules")["mse"]
+    front = (
+        BRBRegressor(connective="or", directions="free", effort=2, random_state=0)
+        .fit(*pipeline)
+        .front_.set_index("n_rules")["mse"]
+    )
     assert front.index.tolist() == [3, 4, 5, 6, 7, 8]
     assert front[5] < 0.2921
     assert front.min() < 0.2679
 
 
-def test_by_default_the_largest_leak_is_a_leak(pipeline):
-    model = BRBRegressor(random_state=0, n_jobs=2).fit(*pipeline)
+def test_with_its_trend_held_the_largest_leak_is_a_leak(pipeline):
+    model = BRBRegressor(connective="or", effort=3, random_state=0, n_jobs=2).fit(*pipeline)
     assert np.mean((model.predict(pipeline[0]) - pipeline[1]) ** 2) <= 0.38
     assert model.predict(pd.DataFrame({"FlowDiff": -9, "PressureDiff": np.linspace(-0.015, 0.03, 10)})).min() > 5
     for base in model.rule_bases_.values():
@@ -90,16 +94,16 @@ def test_only_clear_one_way_trends_are_found(rows):
     assert clear_trends(X, y).tolist() == [1, -1, 0, 0, 0, 0]
 
 
-def test_the_default_search_beats_the_papers_with_less_work():
+def test_the_search_beats_the_papers_with_less_work():
     X, y = make_friedman1(400, 8, noise=1, random_state=2)
-    ours = BRBRegressor((3, 8), directions="free", effort=0.5, random_state=0).fit(X, y)
+    ours = BRBRegressor((3, 8), connective="or", directions="free", effort=0.5, random_state=0).fit(X, y)
     paper = BRBRegressor(preset="paper", runs=2, random_state=0).fit(X, y)
     assert (ours.front_["mse"] < paper.front_["mse"]).all()
 
 
 def test_a_large_table_is_sampled_but_measured_whole():
     X, y = make_friedman1(60_000, 5, noise=1, random_state=0)
-    model = BRBRegressor(4, effort=0.3, random_state=0).fit(X, y)
+    model = BRBRegressor(4, connective="or", effort=0.3, random_state=0).fit(X, y)
     assert model.front_["mse"][0] == pytest.approx(np.mean((model.predict(X) - y) ** 2))
     assert model.score(X, y) > 0.7
 
