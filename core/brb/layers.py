@@ -34,7 +34,10 @@ class Layers(Predictor):
     indicators: list[str]
     layers: list[Layer] = Field(min_length=1)
     reads_beliefs: ClassVar[bool] = True
-    fits_probabilities: ClassVar[bool] = True
+
+    @property
+    def fits_probabilities(self) -> bool:
+        return True
 
     @model_validator(mode="after")
     def _connected(self) -> Self:

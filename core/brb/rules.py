@@ -36,7 +36,10 @@ class Rules(Predictor):
     terms: dict[str, dict[str, float]] = {}
     other_references: dict[str, list[float]] = {}
     reads_beliefs: ClassVar[bool] = True
-    fits_probabilities: ClassVar[bool] = True
+
+    @property
+    def fits_probabilities(self) -> bool:
+        return True
 
     @model_validator(mode="after")
     def _complete(self) -> Self:

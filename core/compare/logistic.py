@@ -1,6 +1,6 @@
 """Logistic regression as the reference for grades."""
 
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -26,7 +26,9 @@ class Logistic(Additive):
     coefficients: list[float]
     intercepts: list[float] = Field(min_length=2)
 
-    fits_probabilities: ClassVar[bool] = True
+    @property
+    def fits_probabilities(self) -> bool:
+        return True
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

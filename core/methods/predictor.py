@@ -81,8 +81,11 @@ class Predictor(Part):
 
     reads_beliefs: ClassVar[bool] = False
     """Whether a cell may be a mapping that states an uncertain reading."""
-    fits_probabilities: ClassVar[bool] = False
-    """Whether it was fitted to give each grade's probability. If not, those are learned from its held-out scores."""
+
+    @property
+    def fits_probabilities(self) -> bool:
+        """Whether it was fitted to give each grade's probability. If not, those are learned from held-out scores."""
+        return False
 
     def check_against(self, encoder: Encoder, target: Target) -> None:
         """Raise `ValueError`, naming the field, if the predictor does not fit these indicators or grades."""

@@ -45,7 +45,7 @@ class Lssvm(Additive):
         return self
 
     @property
-    def fits_probabilities(self) -> bool:  # type: ignore[override]
+    def fits_probabilities(self) -> bool:
         return bool(self.intercepts)
 
     def check_against(self, encoder: Encoder, target: Target) -> None:

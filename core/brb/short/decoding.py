@@ -67,7 +67,7 @@ def _conditions(rule: Rule, grid: Grid) -> list[Condition]:
             conditions.append(Condition(indicator=column.source, among=genes[0][2:]))
         else:
             ends = [(first, last) if kind == RISING else (last, first) for _, kind, first, last in genes]
-            ramps = [(float(column.knots[start]), float(column.knots[end])) for start, end in ends]
+            ramps = [(column.value(start), column.value(end)) for start, end in ends]
             conditions.append(
                 Condition(indicator=column.source, term=words.term_for(ramps, grid.match(genes)), ramps=ramps)
             )

@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from riskmill.core.brb.short.references import reference_values
+from riskmill.core.brb.short.references import origin_of, reference_values
 from riskmill.core.data.indicator import Indicator
 
 RISING, FALLING, AMONG = 0, 1, 2
@@ -23,12 +23,19 @@ Rule = tuple[Gene, ...]
 
 @dataclass(frozen=True)
 class Column:
-    """One thing to ask of an indicator: where it lies among `knots`, which of its `codes` it has, or if it is blank."""
+    """One thing to ask of an indicator: where it lies among `knots`, which of its `codes` it has, or if it is blank.
+
+    Knots count from the `origin`.
+    """
 
     source: int
     knots: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    origin: float = 0.0
     codes: int = 0
     asks_blank: bool = False
+
+    def value(self, knot: int) -> float:
+        return float(self.origin + self.knots[knot])
 
 
 @dataclass(frozen=True)
@@ -46,10 +53,11 @@ class Vocabulary:
             if len(known) and known.min() < known.max():
                 if not indicator.ordered:
                     columns.append(Column(source, codes=len(indicator.categories or ())))
+                elif indicator.categories:
+                    columns.append(Column(source, np.unique(known)))
                 else:
-                    columns.append(
-                        Column(source, np.unique(known) if indicator.categories else reference_values(known, count))
-                    )
+                    origin = origin_of(known)
+                    columns.append(Column(source, reference_values(known - origin, count), origin))
             if min(len(known), len(X) - len(known)) >= FEWEST_BLANKS:
                 columns.append(Column(source, codes=2, asks_blank=True))
         return cls(columns, [indicator.typical for indicator in indicators])
@@ -88,7 +96,7 @@ class Vocabulary:
         bins, places = np.zeros((len(self.columns), len(X)), np.uint16), np.zeros((len(self.columns), len(X)))
         for number, column in enumerate(self.columns):
             is_blank = np.isnan(X[:, column.source])
-            values = np.where(is_blank, self.typical[column.source], X[:, column.source])
+            values = np.where(is_blank, self.typical[column.source], X[:, column.source]) - column.origin
             if column.codes:
                 bins[number] = is_blank if column.asks_blank else values
             else:

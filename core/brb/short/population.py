@@ -10,6 +10,9 @@ from riskmill.core.brb.short.genes import Grid, Rule, allowed_sign
 from riskmill.core.brb.short.goals import Goal
 
 _STEP_SIZES = (1, 0.5, 0.2, 0.05, 0)
+_TIED = 1e-7
+"""Of rules that differ by less, the first is taken, so that rounding does not choose."""
+
 _CAUTION = 1.5
 """The evidence takes the rules as given. They were picked for fitting well, so the penalty is raised by this."""
 
@@ -143,7 +146,8 @@ class Population:
         alive, burdens = np.ones(len(self), bool), self._burdens(self.rules)
         while (wrong := alive & (self._signs * effects < 0)).any() or alive.sum() > len(self) - count:
             harm = effects**2 / np.maximum(inverse.diagonal(), 1e-300) / burdens
-            weakest = np.where(wrong if wrong.any() else alive, harm, np.inf).argmin()
+            harm[~(wrong if wrong.any() else alive)] = np.inf
+            weakest = (harm <= harm.min() * (1 + _TIED)).argmax()
             shares = inverse[weakest] / inverse[weakest, weakest]
             effects -= shares * effects[weakest]
             inverse -= np.outer(shares, inverse[weakest])
@@ -193,8 +197,9 @@ def _best_in_turn(
         sizes = np.maximum(sizes, 1e-9)
         gains = np.where(signs * pulls < 0, 0, pulls**2 / sizes / burdens)
         gains[chosen] = 0
-        if not gains[best := int(gains.argmax())] > 1e-20:
+        if not gains.max() > 1e-20:
             break
+        best = int((gains >= gains.max() * (1 - _TIED)).argmax())
         shared = (centred @ centred[best] - explained[:, best] @ explained) / np.sqrt(sizes[best])
         pulls, sizes = pulls - shared * pulls[best] / np.sqrt(sizes[best]), sizes - shared**2
         explained = np.vstack([explained, shared])

@@ -20,14 +20,21 @@ def reference_values(values: np.ndarray, count: int) -> np.ndarray:
     return np.unique(np.where(is_common, marks, list(map(roundest, lows, highs))))
 
 
+def origin_of(values: np.ndarray) -> float:
+    """Return a round number to count from if the values lie far from 0 for their spread, and else 0."""
+    unit = 10.0 ** (np.ceil(np.log10(np.ptp(values))) + 3)
+    return float(np.round(values.min() / unit) * unit)
+
+
 def roundest(low: float, high: float) -> float:
     """Return the number between the two that has the fewest digits."""
     middle = (low + high) / 2
-    if not high > low:
+    if not high - low > 1e-305:
         return middle
-    unit = 10.0 ** np.ceil(np.log10(high - low))
+    unit = 10.0 ** np.ceil(np.log10(high - low) - 1e-9)
     for step in unit * np.array([10, 5, 1, 0.5, 0.2, 0.1]):
-        value = float(f"{np.round(middle / step) * step:.15g}")
-        if low <= value <= high:
+        # The nudges keep rounding from deciding a tie, which would then depend on the unit.
+        value = float(f"{np.round(middle / step + 1e-9) * step:.15g}")
+        if low - 1e-9 * step <= value <= high + 1e-9 * step:
             return value + 0.0
     return middle

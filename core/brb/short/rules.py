@@ -1,6 +1,6 @@
 """Short belief rules as data: all that a model.json or an exported sheet holds of them."""
 
-from typing import ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import ConfigDict, Field, NonNegativeInt, model_validator
 
@@ -10,7 +10,8 @@ from riskmill.core.data.targets import Target
 from riskmill.core.methods import Predictor
 from riskmill.core.result.messages import say
 
-Ramp = tuple[float, float]
+Figure = Annotated[float, Field(ge=-1e100, le=1e100)]
+Ramp = tuple[Figure, Figure]
 """Where a degree is 0, and where it has reached 1. It may run either way."""
 
 
@@ -44,7 +45,7 @@ class ShortRule(Part):
     """IF all `conditions` hold THEN the beliefs in the grades or, for a number, one effect on it."""
 
     conditions: list[Condition] = Field(min_length=1)
-    then: list[float]
+    then: list[Figure]
     rows: NonNegativeInt = Field(0, description="The training rows that match it by half or more.")
 
 
@@ -63,7 +64,10 @@ class ShortRules(Predictor):
     bounds: tuple[float, float] | None = None
 
     reads_beliefs: ClassVar[bool] = True
-    fits_probabilities: ClassVar[bool] = True
+
+    @property
+    def fits_probabilities(self) -> bool:
+        return True
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -65,7 +65,7 @@ def best_ramps(
                     else:
                         slope, size = along - pull, weight - 2 * overlap + square
                     gain = slope**2 / (max(size, 0.0) + penalty)
-                    if gain > best[column, way, 0] and slope * trends[column] >= 0:
+                    if gain > (1 + 1e-7) * best[column, way, 0] and slope * trends[column] >= 0:
                         best[column, way, 0], best[column, way, 1], best[column, way, 2] = gain, first, last
     return best
 

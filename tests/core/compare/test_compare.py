@@ -5,7 +5,7 @@ from jobs import run, sheet
 from numpy.testing import assert_allclose
 from sklearn.ensemble import RandomForestRegressor
 
-from riskmill.core import InputError
+from riskmill.core import InputError, Model
 from riskmill.core.compare import forest
 from riskmill.core.pca_ann import examples
 
@@ -16,7 +16,16 @@ def test_every_method_has_the_error_of_its_own_job():
     outcome = run("compare", examples.bids(), folds=4, seed=3, params=QUICK, **examples.JOB)
     board = sheet(outcome, "leaderboard").set_index("method")
     ran = board.dropna(subset="RMSE")
-    assert set(ran.index) == {"brb", "rs-lssvm", "projection-pursuit", "pca-ann", "ridge", "forest"}
+    assert set(ran.index) == {
+        "brb",
+        "rs-lssvm",
+        "projection-pursuit",
+        "pca-ann",
+        "ridge",
+        "forest",
+        "boosting",
+        "blend",
+    }
     assert board.loc["spa", "remark"].startswith("not run")
     alone = run("pca-ann", examples.bids(), folds=4, seed=3, **examples.JOB).result.metrics
     assert (board.loc["pca-ann", "RMSE"], board.loc["ridge", "RMSE"]) == pytest.approx(
@@ -47,6 +56,22 @@ def test_a_reference_does_not_win_where_no_risk_method_finished(monkeypatch):
         "No risk method finished, so only the references were compared.",
         "This says nothing of pca-ann (failed), spa (not run).",
     ]
+
+
+@pytest.mark.parametrize("target", ["y", "grade", "failed"])
+def test_the_blend_is_its_members_weighted_mean_and_boosting_learns(target):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(240, 3))).add_prefix("x")
+    y = table["x0"] + np.abs(table["x1"]) + rng.normal(0, 0.5, 240)
+    table.loc[y.nlargest(30).index[::2], "x2"] = None
+    outcomes = {"y": y - 9, "grade": 10 * np.digitize(y, [0.3, 1.3]), "failed": (y > 1.5).astype(int)}
+    params = {"methods": "brb", **QUICK}
+    outcome = run("compare", table.assign(**{target: outcomes[target]}), target=target, folds=3, params=params)
+    blend = Model.parse(outcome.files()["models/blend.json"])
+    own = [each.weight * outcome.models[each.method].predict(table)["prediction"] for each in blend.predictor.members]
+    assert_allclose(blend.predict(table)["prediction"], sum(own), atol=1e-9)
+    assert outcome.results["boosting"].metrics["cv_r2"] > 0.25
+    assert any("readable" in sentence for sentence in outcome.result.summary)
 
 
 def test_it_needs_folds():

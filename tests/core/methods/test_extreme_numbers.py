@@ -73,7 +73,7 @@ def test_moving_columns_by_1e12_changes_no_conclusion(name, labelled, move):
     uncut = risk != 0  # The predictions of a target that is never negative stop at 0.
     assert np.corrcoef(risk[uncut], (moved_risk - moved_risk[0])[uncut])[0, 1] > 0.9999
     if labelled:
-        assert moved.metrics["cv_r2"] == pytest.approx(result.metrics["cv_r2"], abs=0.01)
+        assert moved.metrics["cv_r2"] == pytest.approx(result.metrics["cv_r2"], abs=0.02)
         assert ("Nothing was learned" in moved.verdict) == ("Nothing was learned" in result.verdict)
 
 

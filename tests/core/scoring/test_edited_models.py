@@ -37,11 +37,11 @@ ROWS = pd.DataFrame(
 
 
 @cache
-def model_json(name, target):
+def model_json(name, target, connective="or"):
     method = methods.find(name, references=True)
     given = {"indicators": ["depth", "soil"]} if target else {"indicators": ["depth", "loss"], "directions": "higher"}
     training = job_for("early-warning", ROWS, target=target, **given).training
-    settings = method.settings(**{"effort": 0.02} if name == "brb" else {})
+    settings = method.settings(**{"effort": 0.02, "connective": connective} if name == "brb" else {})
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(forest, "TREES", 2)
         fit = plans.run(method.fit(training, settings, 0))
@@ -77,9 +77,11 @@ def fate(content):
     return "not finite" if "NaN" in written or "Infinity" in written else "scored"
 
 
-@pytest.mark.parametrize(("name", "target"), MODELS)
-def test_every_edit_is_refused_or_scores_finitely(name, target):
-    content = model_json(name, target)
+@pytest.mark.parametrize(
+    "model", [*MODELS, ("brb", "grade", "auto"), ("brb", "loss", "auto"), ("logistic", "grade")], ids=str
+)
+def test_every_edit_is_refused_or_scores_finitely(model):
+    name, content = model[0], model_json(*model)
     assert fate(content) == "scored"
     for path, value in places(json.loads(content)):
         if isinstance(value, list):
@@ -146,4 +148,7 @@ def test_models_of_the_first_release_predict_as_they_did():
     for line in Path(__file__).with_name("first_release_models.jsonl").read_text().splitlines():
         stored = json.loads(line)
         found = Model.parse(json.dumps(stored["model"]).encode()).predict(ROWS).astype({"flags": "str"})
-        pd.testing.assert_frame_equal(found, pd.DataFrame(stored["answers"]), rtol=1e-12, atol=1e-12)
+        then = pd.DataFrame(stored["answers"])
+        if "grade" in then and "low" in then:  # A graded row no longer shows an interval of no width.
+            then.loc[np.isclose(then["low"], then["high"], rtol=1e-9), ["low", "high"]] = np.nan
+        pd.testing.assert_frame_equal(found, then, rtol=1e-12, atol=1e-12)

@@ -181,7 +181,7 @@ def test_an_absent_column_is_refused_with_an_offer():
         model.read(table)
     rows = model.read(table, allow_absent=True)
     assert refusal.value.field == "allow_absent"
-    assert model.notices(rows) == ["Scored without 'mass', so the stated error does not hold."]
+    assert rows.notices == ["Scored without 'mass', so the stated error does not hold."]
     assert model.annotate(table, rows)["flags"].str.contains("mass is missing").all()
     with pytest.raises(InputError, match="Rename the columns"):
         model.read(pd.DataFrame({"other": [1]}), allow_absent=True)
