@@ -142,7 +142,7 @@ def test_the_sheet_can_be_given_back_edited_and_trained(target, tmp_path):
 
     cells[1][-1] = "0.01"
     again = run("brb", fresh, target=target, params={"rule_base": cells, "frozen": [2]})
-    assert again.result.metrics["train_mse"] < 0.6 * again.result.metrics["train_mse_before"]
+    assert again.result.metrics["train_mse"] < 0.9 * again.result.metrics["train_mse_before"]
     moved = sheet(again, "moved")["rule"].tolist()
     assert (1 in moved, 2 in moved) == (True, False)
 

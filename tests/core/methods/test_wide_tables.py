@@ -99,14 +99,15 @@ def test_no_job_holds_a_matrix_of_columns_by_columns(name):
     only_references = {"methods": "spa"} if name == "compare" else {}
     fields = {} if name == "spa" else {"target": "y", "folds": 2, "params": only_references}
     run(name, table_of(*wide(12, 30)), **fields)  # Loads the modules and kernels, which take memory too.
-    job = job_for(name, table_of(*wide(12, 2_200)), **fields)
+    width = 3_000 if name == "compare" else 2_000  # A comparison holds several models, each linear in the width.
+    job = job_for(name, table_of(*wide(12, width)), **fields)
     tracemalloc.start()
     try:
         plans.run(job.plan())
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert peak < 8 * 2_200**2
+    assert peak < 8 * width**2
 
 
 def test_responses_are_charted_for_the_indicator_that_matters_wherever_it_stands():
