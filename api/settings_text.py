@@ -1,5 +1,6 @@
 """A method's settings, described for forms and for the command line's help."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,9 +36,15 @@ class Setting:
     def takes_file(self) -> bool:
         return "x-file" in self.schema
 
+    def names_file(self, typed: str) -> bool:
+        """Say whether a value on a command line is a file's name. A setting that may also be typed needs a suffix."""
+        if "\n" in typed:
+            return False
+        return self.takes_file or ("x-or-file" in self.schema and bool(re.search(r"\.[A-Za-z]{3,4}$", typed)))
+
     def read(self, content: bytes) -> Cells:
         """Read a file that was given for this setting."""
-        return read_cells(content, self.schema["x-file"]["sheet"])
+        return read_cells(content, (self.schema.get("x-file") or self.schema["x-or-file"])["sheet"])
 
 
 def describe(model: type[BaseModel]) -> list[Setting]:

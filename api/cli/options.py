@@ -92,12 +92,14 @@ def _params(method: str, texts: dict[str, str]) -> dict[str, Any]:
 
     params = {name: json_or_text(text) for name, text in texts.items()}
     for setting in describe(methods.find(method).settings):
-        if setting.takes_file and isinstance(path := params.get(setting.name), str) and "\n" not in path:
-            if not Path(path).is_file():
-                raise InputError(
-                    say("--param {name} takes a file, and there is none at '{path}'.", name=setting.name, path=path)
-                )
-            params[setting.name] = setting.read(Path(path).read_bytes())
+        path = params.get(setting.name)
+        if not isinstance(path, str) or not setting.names_file(path):
+            continue
+        if not Path(path).is_file():
+            raise InputError(
+                say("--param {name} takes a file, and there is none at '{path}'.", name=setting.name, path=path)
+            )
+        params[setting.name] = setting.read(Path(path).read_bytes())
     return params
 
 

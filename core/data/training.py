@@ -1,6 +1,6 @@
 """The rows that a method learns from."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -10,9 +10,14 @@ import pandas as pd
 from riskmill.core.data.encoder import Encoder
 from riskmill.core.data.gaps import telling_gaps
 from riskmill.core.data.targets import Target
+from riskmill.core.data.votes import Votes
 from riskmill.core.errors import InputError
 from riskmill.core.result.messages import listing, say
 from riskmill.core.tables.notation import Notation
+
+
+def _by_place(places: pd.Index) -> list[str]:
+    return [say("row {row}", row=place) for place in places]
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,7 @@ class Training:
     `folds`, `groups` and `ordered` say how the rows are to be split, by the job and within a method alike.
     `labelled_by_method` says that the method supplied the target, since the job has none.
     `gaps_of` names the indicators whose gaps the frame's last columns mark.
+    `row_names` names rows by their labels, given part of the frame's index. With `votes`, the frame holds their counts.
     """
 
     frame: pd.DataFrame
@@ -37,6 +43,8 @@ class Training:
     labelled_by_method: bool = False
     miss_cost: float | None = None
     gaps_of: tuple[str, ...] = ()
+    row_names: Callable[[pd.Index], list[str]] = _by_place
+    votes: Votes | None = None
 
     @cached_property
     def encoder(self) -> Encoder:

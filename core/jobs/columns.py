@@ -34,7 +34,7 @@ def choose_columns(table: Table, spec: JobSpec, method: Method[Any], settings: B
     unordered: list[str] = []
     names = spec.indicators
     if names is None:
-        taken = (spec.target, spec.validation.group)
+        taken = (spec.target, spec.validation.group, spec.period, spec.rater)
         names = [column.name for column in table.columns if column.role == "indicator" and column.name not in taken]
         if spec.target is None or not method.takes_categories:
             unordered = [name for name in names if _only_names_rows(table, spec, name)]

@@ -31,6 +31,8 @@ class JobSpec(BaseModel, extra="forbid"):
         description="Where each indicator is riskiest: higher, lower, near 7, away 6.5..8.5, free or auto. "
         "One value applies to all, and the key * to all that are not named.",
     )
+    period: str | None = Field(None, description="The column that names a row's year or month.")
+    rater: str | None = Field(None, description="The column that names who scored a row.")
     params: dict[str, Any] = Field({}, description="The method's settings.")
     validation: Validation = Validation()
     seed: int = Field(0, ge=0, lt=2**32)

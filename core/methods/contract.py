@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from riskmill.core.result import Result
 from riskmill.core.result.messages import say
 
 S = TypeVar("S", bound=BaseModel)
+Situation = Literal["outcomes", "scores", "indicators"]
 Answers = dict[str, np.ndarray]
 """What was said of each row: its `prediction`, on the scale that users see, and whatever the target's kind adds."""
 
@@ -180,6 +181,10 @@ class Method(Generic[S]):
         Whether a person can read its whole model.
     takes_categories
         Whether, given a target, it can use categories that have no order.
+    takes_votes
+        Whether, without a target, it can grade a table of experts' votes.
+    situations
+        What its users have: outcomes, experts' scores, or indicators only. The first is the one that it is meant for.
     selector
         A query parameter whose value K selects the variant with the id `SELECTOR_K`.
     """
@@ -207,6 +212,8 @@ class Method(Generic[S]):
     entrants: Callable[[Training, S], int] = lambda training, settings: 1
     takes_directions: bool = True
     takes_categories: bool = True
+    takes_votes: bool = False
+    situations: tuple[Situation, ...] = ("outcomes",)
     is_readable: bool = False
     validates_itself: bool = False
     selector: str | None = None

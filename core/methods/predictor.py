@@ -114,6 +114,10 @@ class Predictor(Part):
             )
         return scores
 
+    def figures(self, X: np.ndarray, scores: Scores) -> dict[str, np.ndarray]:
+        """Return further columns, of numbers or of words, that are worked out only when they are shown."""
+        return {}
+
     def explain(self, X: np.ndarray, encoder: Encoder, target: Target) -> list[dict[str, Any]]:
         """Return what the method can add to each row's prediction."""
         return [{} for _ in X]

@@ -151,7 +151,7 @@ class Model(BaseModel):
         """Return the columns of numbers and grades, by their labels."""
         by_grade = self.kind.probabilities(found.answers).items()
         probabilities = {say("probability of {grade}", grade=grade): each for grade, each in by_grade}
-        return self.kind.columns(found.answers) | probabilities | dict(found.scores.columns)
+        return self.kind.columns(found.answers) | probabilities | self._own_figures(found)
 
     def predict(self, rows: Scorable, drivers: bool = True, allow_absent: bool = False) -> pd.DataFrame:
         """Score rows: `prediction`, then grade, probabilities or interval, the method's own figures, and reasons."""
@@ -183,7 +183,7 @@ class Model(BaseModel):
     def explain(self, rows: Scorable, allow_absent: bool = False) -> list[Prediction]:
         """Score rows and give the reasons for each."""
         found = self.assess(rows, allow_absent)
-        figures = self.kind.columns(found.answers) | dict(found.scores.columns)
+        figures = self.kind.columns(found.answers) | self._own_figures(found)
         columns: dict[str, list[Any]] = {
             str(name): [None if cell != cell else cell for cell in each.tolist()] for name, each in figures.items()
         }
@@ -225,6 +225,9 @@ class Model(BaseModel):
         cells = frame.astype(object)
         uncertain = cells.map(lambda cell: isinstance(cell, Mapping))
         return np.where(uncertain, cells.to_numpy(), self.encoder.encode(cells.mask(uncertain)))
+
+    def _own_figures(self, found: Assessed) -> dict[str, np.ndarray]:
+        return {**found.scores.columns, **self.predictor.figures(found.X, found.scores)}
 
     def _flags(self, found: Assessed) -> Iterator[marks.Mark]:
         return marks.flags(self.encoder, found.frame, plain_numbers(found.X), found.scores, self.learned)

@@ -88,5 +88,6 @@ METHOD = Method(
     name_grades=name_grades,
     learns_gaps=lambda settings: False,
     takes_categories=False,
+    takes_votes=True,
     suits=lambda training: False,
 )
