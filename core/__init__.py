@@ -7,7 +7,10 @@ from typing import Any
 _PUBLIC = {
     "BRBClassifier": "brb.estimators",
     "BRBRegressor": "brb.estimators",
+    "CloudGrader": "cloud.estimators",
     "DiscriminantEntropySelector": "early_warning.estimators",
+    "FuzzyGrader": "fuzzy.estimators",
+    "GreyRanker": "grey.estimators",
     "InputError": "errors",
     "LSSVMRegressor": "rs_lssvm.estimators",
     "LSSVMRegressorCV": "rs_lssvm.estimators",
@@ -19,6 +22,7 @@ _PUBLIC = {
     "RoughSetReducer": "rs_lssvm.estimators",
     "RuleBase": "brb.rule_base",
     "SPAGrader": "spa.estimators",
+    "TOPSISRanker": "topsis.estimators",
     "ahp": "weighting.ahp",
     "read_table": "tables",
 }

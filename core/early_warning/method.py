@@ -190,5 +190,6 @@ METHOD = Method(
     plan=plan,
     example=Example("Road works", examples.road_works, examples.JOB),
     needs_target=lambda settings: False,
+    situations=("indicators", "outcomes"),
     suits=lambda training: len(np.unique(training.y)) <= 10,
 )

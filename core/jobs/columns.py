@@ -16,6 +16,9 @@ from riskmill.core.methods.contract import Named
 from riskmill.core.result.messages import listing, say
 from riskmill.core.tables import Table
 from riskmill.core.tables.values import category_codes
+from riskmill.core.weighting.columns import constant_scores, named_by_sheet
+from riskmill.core.weighting.settings import Weighing
+from riskmill.core.weighting.sheet import SystemSheet
 
 
 @dataclass(frozen=True)
@@ -31,14 +34,22 @@ def choose_columns(table: Table, spec: JobSpec, method: Method[Any], settings: B
     """Take the columns that the settings name, or else those that the job does, or else all that suit."""
     if named := method.columns(settings):
         return _named_by_settings(table, spec, method, named)
+    grading = (
+        settings if isinstance(settings, Weighing) and (spec.target is None or not method.takes_categories) else None
+    )
     unordered: list[str] = []
     names = spec.indicators
     if names is None:
         taken = (spec.target, spec.validation.group, spec.period, spec.rater)
-        names = [column.name for column in table.columns if column.role == "indicator" and column.name not in taken]
+        constant = constant_scores(table, grading) if grading else []
+        usable = [each.name for each in table.columns if each.role == "indicator" or each.name in constant]
+        names = [name for name in usable if name not in taken]
         if spec.target is None or not method.takes_categories:
             unordered = [name for name in names if _only_names_rows(table, spec, name)]
-    frame = table.frame[_checked(table, spec, [name for name in names if name not in unordered])]
+    names = [name for name in names if name not in unordered]
+    if grading and grading.sheet:
+        return _named_by_sheet(table, spec, method, grading.sheet, names)
+    frame = table.frame[_checked(table, spec, names)]
     notice = say(
         "Kept as labels, since their categories have no order: {names}. To use one, give the order of its grades.",
         names=listing(unordered),
@@ -70,15 +81,44 @@ def _named_by_settings(table: Table, spec: JobSpec, method: Method[Any], named: 
     column_of = {Direction.parse(words).label(name): name for name, words in stated.items()}
     described = {column_of.get(each.label, each.name or each.label): each for each in named}
     orders = {name: order for name, each in described.items() if (order := _order(table, spec, name, each))}
-    frame = table.frame[_checked(table, spec, list(described), as_written=orders)]
-    for name, order in orders.items():
-        positions = np.nan_to_num(category_codes(table.written(name), order), nan=-1).astype(int)
-        frame[name] = pd.Categorical.from_codes(positions, order, ordered=True)
+    frame = _in_orders(table, spec, list(described), orders)
     directions = _directions(frame, spec, method)
     for name, each in described.items():
         if each.direction and stated[name] == "auto":
             directions[name] = each.direction
     return Columns(frame, directions)
+
+
+def _named_by_sheet(
+    table: Table, spec: JobSpec, method: Method[Any], sheet: SystemSheet, offered: list[str]
+) -> Columns:
+    """Take the columns of an indicator system, unless the job names its own, with its directions and categories."""
+    entries, notices = (sheet.entries_for(offered), []) if spec.indicators else named_by_sheet(sheet, table, offered)
+    orders = {name: entry.categories for name, entry in entries.items() if entry.categories}
+    frame = _in_orders(table, spec, offered if spec.indicators else list(entries), orders)
+    for name, order in orders.items():
+        written = table.written(name)
+        for row in frame.index[frame[name].isna() & table.frame[name].notna()][:1]:
+            fault = say(
+                "Row {row}: '{cell}' is none of the categories that the indicator system gives '{name}': {order}.",
+                row=row,
+                cell=written[row],
+                name=name,
+                order=listing(order),
+            )
+            raise InputError(fault, "params.system")
+    directions = _directions(frame, spec, method)
+    unstated = [name for name, entry in entries.items() if entry.direction and directions[name] == "auto"]
+    return Columns(frame, directions | {name: str(entries[name].direction) for name in unstated}, notices)
+
+
+def _in_orders(table: Table, spec: JobSpec, names: list[str], orders: dict[str, list[str]]) -> pd.DataFrame:
+    """Return the named columns, reading those that have `orders` as these categories."""
+    frame = table.frame[_checked(table, spec, names, as_written=orders)]
+    for name, order in orders.items():
+        positions = np.nan_to_num(category_codes(table.written(name), order), nan=-1).astype(int)
+        frame[name] = pd.Categorical.from_codes(positions, order, ordered=True)
+    return frame
 
 
 def _order(table: Table, spec: JobSpec, name: str, described: Named) -> list[str] | None:

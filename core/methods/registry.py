@@ -10,6 +10,10 @@ from riskmill.core.result.messages import say
 REGISTRY = {
     "brb": "riskmill.core.brb.method",
     "spa": "riskmill.core.spa.method",
+    "fuzzy": "riskmill.core.fuzzy.method",
+    "cloud": "riskmill.core.cloud.method",
+    "topsis": "riskmill.core.topsis.method",
+    "grey": "riskmill.core.grey.method",
     "rs-lssvm": "riskmill.core.rs_lssvm.method",
     "projection-pursuit": "riskmill.core.projection_pursuit.method",
     "early-warning": "riskmill.core.early_warning.method",

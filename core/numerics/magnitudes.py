@@ -64,3 +64,11 @@ def in_digits(value: float, span: float, digits: int = 5) -> str:
     """Write a value to `digits` digits, and more where it lies far from 0 for the `span` of its kind."""
     shared = int(np.log10(abs(value)) - np.log10(span)) if abs(value) > span > 0 else 0
     return f"{value:.{min(max(digits, shared + digits - 1), 16)}g}"
+
+
+def in_order(parts: np.ndarray) -> np.ndarray:
+    """Sum along the first axis. Unlike `np.sum`, it adds in one order whatever the shape."""
+    total = parts[0].copy()
+    for part in parts[1:]:
+        total += part
+    return total

@@ -120,5 +120,6 @@ METHOD = Method(
     plan=plan,
     example=Example("Flood disasters", examples.floods, examples.JOB),
     needs_target=lambda settings: False,
+    situations=("indicators", "outcomes"),
     suits=lambda training: training.frame.shape[1] <= 500,
 )

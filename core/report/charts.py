@@ -5,10 +5,12 @@ import threading
 import warnings
 from statistics import median
 from typing import Any
+from unicodedata import east_asian_width
 
 import matplotlib
 import numpy as np
 from matplotlib import font_manager
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -28,6 +30,8 @@ _STYLES: dict[str, dict[str, Any]] = {
     },
     "guide": {"linestyle": "--", "linewidth": 1, "color": "#8a929b"},
 }
+_RISK = LinearSegmentedColormap.from_list("risk", ["#cfe8d5", "#fdf0b8", "#f2937f"])
+_HEAT_MAP_LETTERS = 64
 _SLANTED: dict[str, Any] = {"rotation": 35, "ha": "right"}
 _KNOWN = {"Noto Sans CJK JP", "Noto Sans CJK SC", "PingFang SC", "Heiti TC", "Microsoft YaHei", "WenQuanYi Micro Hei"}
 _CHINESE = sorted(_KNOWN & set(font_manager.get_font_names()))  # A PNG needs one of these to be installed.
@@ -88,11 +92,33 @@ def _matrix(axes: Any, series: Series) -> Any:
     return axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
 
 
+def _grades(axes: Any, series: Series, grades: list[str]) -> Any:
+    cells = np.ma.masked_less(np.reshape(series.z or [], (int(max(series.y)) + 1, -1)), 0)
+    room = _HEAT_MAP_LETTERS // cells.shape[1]
+    names_fit = max(map(_width, grades)) <= room
+    for (row, column), grade in np.ma.ndenumerate(cells):
+        words = grades[int(grade)] if names_fit else int(grade) + 1
+        axes.text(column, row, words, ha="center", va="center", fontsize="x-small")
+    if not names_fit:
+        axes.set_title(
+            "   ".join(f"{number}: {name}" for number, name in enumerate(grades, 1)), fontsize="x-small", wrap=True
+        )
+    axes.grid(False)
+    return axes.imshow(cells, cmap=_RISK, vmin=0, vmax=len(grades) - 1, aspect="auto")
+
+
+def _width(text: str) -> int:
+    """Count a Chinese character as two letters."""
+    return sum(1 + (east_asian_width(character) in "WF") for character in text)
+
+
 def _plot(axes: Any, series: Series, chart: Chart) -> Any:
     if series.style == "bars":
         return axes.bar(series.x, series.y, color=_STYLES["line"]["color"])
     if series.style == "matrix":
         return _matrix(axes, series)
+    if series.style == "grades":
+        return _grades(axes, series, list(chart.z_names or ()))
     if series.z is None:
         return axes.plot(series.x, series.y, **_STYLES[series.style])[0]
     every = [z for each in chart.series for z in each.z or ()]

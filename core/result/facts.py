@@ -20,7 +20,9 @@ class Series(BaseModel):
     x: list[float]
     y: list[float]
     z: list[float] | None = Field(None, description="For cells: the value that colours each.")
-    style: Literal["line", "curve", "points", "highlight", "guide", "bars", "cells", "small cells", "matrix"] = "line"
+    style: Literal[
+        "line", "curve", "points", "highlight", "guide", "bars", "cells", "small cells", "matrix", "grades"
+    ] = "line"
     variants: list[str] | None = Field(None, description="The variant that each point stands for.")
 
 
@@ -36,6 +38,7 @@ class Chart(BaseModel):
     y_names: list[Words] | None = None
     y_range: tuple[float, float] | None = Field(None, description="Shown at least, so that charts compare.")
     z_label: Words = ""
+    z_names: list[Words] | None = Field(None, description="For cells of grades: words for z = 0, 1, 2. A blank is -1.")
     small: bool = False
     logarithmic: bool = False
 
@@ -47,6 +50,16 @@ class Chart(BaseModel):
         return cls(
             key=key, title=title, x_label="", y_label=y_label, x_names=[names[i] for i in shown], series=[series]
         )
+
+    @classmethod
+    def heat_map(
+        cls, key: str, title: str, down: Sequence[str], across: Sequence[str], cells: np.ndarray, grades: Sequence[str]
+    ) -> "Chart":
+        """Chart a grade, from 0, for each name `down` and each `across`."""
+        y, x = np.indices(cells.shape).reshape(2, -1)
+        series = Series(name=title, x=x, y=y, z=cells.ravel(), style="grades")
+        names = {"x_names": across, "y_names": down, "z_names": grades}
+        return cls(key=key, title=title, x_label="", y_label="", series=[series], **names)
 
 
 class Sheet(BaseModel):
@@ -72,6 +85,10 @@ class Sheet(BaseModel):
         columns = fields.get("columns", ())
         labels = columns.values() if isinstance(columns, Mapping) else columns
         return fields | {"keys": list(map(str, columns)), "columns": list(labels)}
+
+    def holds_grades(self, column: int) -> bool:
+        key = self.keys[column]
+        return key in ("grade", "held_out_grade", "new_grade") or key.startswith(("grade_of:", "grade of "))
 
 
 def input_key(name: object) -> str:

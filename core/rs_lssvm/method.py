@@ -72,7 +72,7 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
 def _with_system(result: Result, training: Training, settings: Settings) -> Result:
     if training.labelled_by_method:
         unlabelled = replace(training, y=np.full(len(training.y), np.nan), target=None)
-        add_system(result, system_for(unlabelled, settings), settings)
+        add_system(result, system_for(unlabelled, settings), unlabelled, settings)
     return result
 
 
@@ -94,7 +94,7 @@ METHOD = Method(
     seconds=seconds,
     plan=plan,
     example=methods.find("spa").example,
-    needs_target=lambda settings: not settings.boundaries and settings.preset != "paper",
+    needs_target=lambda settings: not settings.has_boundaries,
     label=label,
     takes_directions=False,
 )

@@ -1,53 +1,105 @@
 """An indicator system in a result: its weights, its boundaries and any AHP comparisons."""
 
+import numpy as np
+
+from riskmill.core.data.training import Training
 from riskmill.core.result import Chart, Result, Sheet
 from riskmill.core.result.facts import Cell
-from riskmill.core.result.messages import counted, joined, say
+from riskmill.core.result.messages import counted, joined, listing, say
 from riskmill.core.weighting.ahp import ACCEPTABLE
+from riskmill.core.weighting.export import system_sheet
 from riskmill.core.weighting.hierarchy import Node
-from riskmill.core.weighting.settings import Grading
+from riskmill.core.weighting.scale import Scale
+from riskmill.core.weighting.settings import Weighing
 from riskmill.core.weighting.system import System
 
+NOTABLE_DIFFERENCE = 1.5
 
-def add_system(result: Result, system: System, settings: Grading) -> None:
-    """Add the system's chart and notices to a result, and put its tables first."""
-    title = say("Weights ({weighting})", weighting=system.weighting)
-    result.charts.append(Chart.bars("weights", title, say("Weight"), system.indicators, system.weights))
-    sheets = [_weights(system)]
+
+def add_system(result: Result, system: System, training: Training, settings: Weighing) -> None:
+    """Add the system's chart, notices and tables to a result."""
+    weights = system.weights
+    title = say("Weights: {source}", source=weights.source)
+    result.charts.append(Chart.bars("weights", title, say("Weight"), system.indicators, weights.values))
+    result.notices += _notices(system, training, settings)
+    result.tables += [
+        _weights(system, training),
+        system_sheet(system, None if training.votes else training.encoder.indicators),
+    ]
+    if weights.nodes:
+        result.tables.append(_comparisons(weights.nodes, settings))
+        result.notices += filter(None, map(_inconsistency, weights.nodes))
+        result.metrics["consistency_ratio"] = max(node.judged.consistency_ratio for node in weights.nodes)
+
+
+def _notices(system: System, training: Training, settings: Weighing) -> list[str]:
+    notices: list[str] = []
     if system.relative:
-        result.notices.append(
+        notices.append(
             say(
                 "No boundaries were given, so each indicator's range in this table was cut into equal parts. "
-                "The grades only compare these rows with one another. "
-                "Check each indicator's direction in the table of weights."
+                "The grades only compare these rows with one another."
             )
         )
-    if system.nodes:
-        sheets.append(_comparisons(system.nodes, settings))
-        result.notices += filter(None, map(_inconsistency, system.nodes))
-        result.metrics["consistency_ratio"] = max(node.judged.consistency_ratio for node in system.nodes)
-    result.tables[:0] = sheets
+        undirected = [each.name for each in training.encoder.indicators if not each.trend and not each.categories]
+        if undirected and not training.target:
+            notices.append(
+                say(
+                    "No direction was given for {names}, so high values count as risky. "
+                    "If low ones are, say so, or the result is wrong.",
+                    names=listing(undirected, 6),
+                )
+            )
+    if settings.sheet and settings.sheet.grades and settings.sheet.unsure:
+        notices.append(
+            say(
+                "The indicator system's first grade, '{name}', was taken as the safest. "
+                "If it is not, give the grades from the safest as grade_names.",
+                name=settings.sheet.grades[0],
+            )
+        )
+    return notices + _on_entropy(system, settings)
 
 
-def _weights(system: System) -> Sheet:
-    return Sheet(
-        key="weights",
-        title=say("Weights and boundaries"),
-        columns={
-            "indicator": say("indicator"),
-            "weight": say("weight"),
-            "riskiest_when": say("riskiest when"),
-            "safe_end": say("safe end"),
-            **{f"end_{rank}": say("end of {grade}", grade=grade) for rank, grade in enumerate(system.grades, 1)},
-        },
-        rows=[
-            [name, weight, say("higher") if ends[-1] > ends[0] else say("lower"), *ends]
-            for name, weight, ends in zip(system.indicators, system.weights, system.boundaries, strict=True)
-        ],
+def _on_entropy(system: System, settings: Weighing) -> list[str]:
+    """Explain why a published script may give other entropy weights, where it would."""
+    if settings.weights != "entropy" or not system.weights.others:
+        return []
+    own, (other,) = system.weights.values, system.weights.others.values()
+    most = np.abs(own - other).argmax()
+    if max(own[most], other[most]) < NOTABLE_DIFFERENCE * min(own[most], other[most]):
+        return []
+    notice = say(
+        "Entropy weights depend on which end is scaled to 1: '{name}' has {own:.3f} here, and {other:.3f} with "
+        "entropy={setting}. Most published scripts scale the safest value to 1. The table of weights has both.",
+        name=system.indicators[most],
+        own=own[most],
+        other=other[most],
+        setting="safest" if settings.entropy == "riskiest" else "riskiest",
     )
+    return [notice]
 
 
-def _comparisons(nodes: list[Node], settings: Grading) -> Sheet:
+def _weights(system: System, training: Training) -> Sheet:
+    others = system.weights.others
+    columns = {"indicator": say("indicator"), "weight": say("weight")}
+    rows: list[list[Cell]] = [list(row) for row in zip(system.indicators, system.weights.values.tolist(), strict=True)]
+    if not training.votes:
+        columns |= {"riskiest_when": say("riskiest when"), "safe_end": say("safe end")}
+        columns |= {f"end_{rank}": say("end of {grade}", grade=grade) for rank, grade in enumerate(system.grades, 1)}
+        rows = [[*row, _riskiest_when(scale), *scale.ends] for row, scale in zip(rows, system.scales, strict=True)]
+    columns |= {f"other_{number}": say("by {source} weights", source=name) for number, name in enumerate(others, 1)}
+    rows = [[*row, *(float(each[number]) for each in others.values())] for number, row in enumerate(rows)]
+    return Sheet(key="weights", title=say("Weights and boundaries"), columns=columns, rows=rows)
+
+
+def _riskiest_when(scale: Scale) -> str:
+    if scale.other:
+        return say("outside {low:g} to {high:g}", low=scale.other.ends[1], high=scale.ends[1])
+    return say("higher") if scale.sign > 0 else say("lower")
+
+
+def _comparisons(nodes: list[Node], settings: Weighing) -> Sheet:
     rows: list[list[Cell]] = []
     for node in nodes:
         judged = node.judged

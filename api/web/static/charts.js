@@ -22,7 +22,16 @@ function matrix(series, chart) {
   return { type: "heatmap", z, text: counts, texttemplate: "%{text:,}", zmin: 0, zmax: 1, colorscale, showscale: false, xgap: 2, ygap: 2, hoverinfo: "skip" };
 }
 
+function grades(series, chart) {
+  const width = chart.x_names.length;
+  const z = chart.y_names.map((_, row) => series.z.slice(row * width, (row + 1) * width).map((grade) => (grade < 0 ? null : grade)));
+  const text = z.map((row) => row.map((grade) => plain(chart.z_names[grade] ?? "")));
+  const colorscale = [[0, "#cfe8d5"], [0.5, "#fdf0b8"], [1, "#f2937f"]];
+  return { type: "heatmap", z, text, texttemplate: "%{text}", zmin: 0, zmax: chart.z_names.length - 1, colorscale, showscale: false, xgap: 2, ygap: 2, hoverinfo: "text" };
+}
+
 function trace(series, chart) {
+  if (series.style === "grades") return grades(series, chart);
   if (series.style === "matrix") return matrix(series, chart);
   const hovertext = chart.x_names ? series.x.map((x) => plain(chart.x_names[x] ?? "")) : series.z?.map((z) => `${chart.z_label} ${z.toPrecision(4)}`);
   const cells = { mode: "markers", marker: { symbol: "square", size: series.style === "cells" ? 17 : 5, line: { color: "#fff", width: 0.5 }, color: series.z, coloraxis: "coloraxis" } };

@@ -56,7 +56,7 @@ def test_the_example_runs_and_its_model_is_plain_json(name):
     assert [row.prediction for row in model.explain(table)] == together["prediction"].tolist()
 
 
-@pytest.mark.parametrize("name", [name for name in methods.REGISTRY if name != "spa"])
+@pytest.mark.parametrize("name", [name for name in methods.REGISTRY if "outcomes" in methods.find(name).situations])
 @pytest.mark.parametrize(("rows", "graded"), [(5, False), (6, True), (40, True)])
 def test_awkward_tables(name, rows, graded):
     table = awkward(rows, graded).assign(soil=lambda t: np.resize(["clay", "sand", "rock"], len(t)))

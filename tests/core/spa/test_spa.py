@@ -36,7 +36,7 @@ def test_degrees_follow_the_table_of_cases(ends, sign):
 
 def test_worked_example():
     X = [[45, 63, 78], [60, 60, 60]]
-    grader = SPAGrader(ENDS, [0.2, 0.5, 0.3]).fit(X)
+    grader = SPAGrader(ENDS, [0.2, 0.5, 0.3], rule="maximum").fit(X)
     assert_allclose(grader.connection_degrees(X), [[-0.6, 0.06, 0.12, -0.1, -0.52], [-1, 1, 1, -1, -1]])
     assert grader.predict(X).tolist() == [3, 2]
     assert grader.set_params(ties="higher").fit(X).predict(X).tolist() == [3, 3]
@@ -46,17 +46,19 @@ def test_worked_example():
 
 def test_a_job_reports_ties_gaps_drivers_and_fragile_grades():
     table = "name,a,b,c\nP,45,63,78\nQ,60,60,60\nR,,95,90\n"
-    outcome = run("spa", table, params={"boundaries": "0,50,60,70,80,100", "weights": "a=2, b=5, c=3"})
+    params = {"boundaries": "0,50,60,70,80,100", "weights": "a=2, b=5, c=3", "rule": "maximum"}
+    outcome = run("spa", table, params=params)
     sheets = {sheet.key: pd.DataFrame(sheet.rows, columns=sheet.columns) for sheet in outcome.result.tables}
     rows = sheets["rows"].set_index("name")
     assert rows["grade"].to_dict() == {"R": "V", "P": "III", "Q": "II"}
-    assert rows["flags"].to_dict() == {"R": "a is missing", "P": "", "Q": "tied grades; the lower was taken"}
+    tie = "tied grades; the lower was taken; the confidence rule gives III"
+    assert rows["flags"].to_dict() == {"R": "a is missing", "P": "", "Q": tie}
     assert (rows.loc["P", "score"], rows.loc["R", "degree V"]) == pytest.approx((3, 1))
     assert rows.loc["P", "drivers"] == "c (+); a (−); b (−)"
     assert sheets["sensitivity"].empty
-    close = run("spa", "a,b\n45,90\n", params={"boundaries": ENDS, "weights": [0.51, 0.49]}).result
+    close = run("spa", "name,a,b\nP,45,90\n", params=params | {"weights": [0.51, 0.49]}).result
     changes = next(sheet.rows for sheet in close.tables if sheet.key == "sensitivity")
-    assert changes == [[2, "I", "a", "-10%", "V"], [2, "I", "b", "+10%", "V"]]
+    assert changes == [["P", "I", "a", "-10%", "V"], ["P", "I", "b", "+10%", "V"]]
 
 
 def test_a_direction_turns_common_boundaries_round():

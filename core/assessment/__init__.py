@@ -1,0 +1,1 @@
+"""What the methods share that grade rows by an indicator system, with no outcomes."""

@@ -1,0 +1,1 @@
+"""The normal cloud model."""

@@ -1,0 +1,1 @@
+"""TOPSIS: ranking by the distances from the safest and the riskiest row imaginable."""
