@@ -1,6 +1,7 @@
 """Commands that work on a table in this process, with no service."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -58,13 +59,15 @@ def run(method: str, file: Path, out: Path, variant: str | None, as_json: bool, 
         say("{method} on {table}", method=method, table=file.name),
         repeat.command(spec, file.name, reading, result.choice),
     )
-    files = {
-        RESULT: result.model_dump_json().encode(),
-        MODEL: model.model_dump_json().encode(),
-        "report.html": html.report(result, title, command),
-        "tables.xlsx": spreadsheets.result_workbook(result),
-        "predictions.csv": spreadsheets.csv_file(model.annotate(job.table, held_out=finished.unseen(shown))),
-    }
+    with ThreadPoolExecutor(1) as pool:  # A long table's rows are scored while the report is drawn.
+        rows = pool.submit(lambda: spreadsheets.csv_file(model.annotate(job.table, held_out=finished.unseen(shown))))
+        files = {
+            RESULT: result.model_dump_json().encode(),
+            MODEL: model.model_dump_json().encode(),
+            "report.html": html.report(result, title, command),
+            "tables.xlsx": spreadsheets.result_workbook(result),
+            "predictions.csv": rows.result(),
+        }
     if result.choice:
         files |= {model_file(each.id): stored[model_file(each.id)] for each in result.variants}
     terminal.save_and_show(files, out, as_json)

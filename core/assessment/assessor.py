@@ -22,6 +22,7 @@ from riskmill.core.errors import InputError
 from riskmill.core.methods import Predictor, Scores
 from riskmill.core.numerics.magnitudes import in_order, without_rounding
 from riskmill.core.result.messages import Words, say
+from riskmill.core.tables.parallel import each
 from riskmill.core.weighting.levels import criteria_of
 from riskmill.core.weighting.scale import Scale
 from riskmill.core.weighting.votes import mean_positions, vote_shares
@@ -66,9 +67,9 @@ class Assessor(Predictor):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        each = say("of the 'indicators'")
-        require_length(len(self.indicators), each, boundaries=self.boundaries, weights=self.weights)
-        require_length(len(self.indicators) if self.paths else 0, each, paths=self.paths)
+        reason = say("of the 'indicators'")
+        require_length(len(self.indicators), reason, boundaries=self.boundaries, weights=self.weights)
+        require_length(len(self.indicators) if self.paths else 0, reason, paths=self.paths)
         ends = [scale.ends for scale in self.boundaries]
         require_width(len(self.grades) + 1, say("end of the 'grades'"), boundaries=ends)
         if not any(self.weights):
@@ -100,8 +101,11 @@ class Assessor(Predictor):
             shares = vote_shares(X, len(self.grades))
             return Placed(mean_positions(shares), shares)
         positions = np.empty(X.shape[::-1])
-        for own, scale, values in zip(positions, self.boundaries, X.T, strict=True):
-            own[:] = scale.positions(values)
+
+        def fill(column: int) -> None:
+            positions[column] = self.boundaries[column].positions(X[:, column])
+
+        each(fill, range(X.shape[1]), len(X) // 10)  # Smaller tables come in blocks, each in a thread already.
         return Placed(positions)
 
     def terms(self, placed: Placed) -> Iterator[tuple[slice, np.ndarray]]:
@@ -188,9 +192,14 @@ class Assessor(Predictor):
             flags[say("{name} is two or more grades worse", name=self.indicators[indicator])] = rows
         return flags
 
+    def hidden(self, placed: Placed, grade: np.ndarray) -> np.ndarray:
+        """Mark the scores (indicators, rows) that are far worse than their row's grade."""
+        start = np.where(grade + FAR_WORSE < len(self.grades), grade + FAR_WORSE, np.inf)
+        return placed.positions >= start if self.ties == "higher" else placed.positions > start
+
     def far_worse(self, placed: Placed, grade: np.ndarray) -> dict[int, np.ndarray]:
         """Mark by indicator the rows whose grade hides it. Of many in one row, only the worst are marked."""
-        hidden = self.grade_at(placed.positions) >= grade + FAR_WORSE
+        hidden = self.hidden(placed, grade)
         crowded = np.flatnonzero(hidden.sum(axis=0) > MOST_NAMED)
         lesser = np.argsort(-placed.positions[:, crowded], axis=0, kind="stable")[MOST_NAMED:]
         hidden[lesser, crowded] = False

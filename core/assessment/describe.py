@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from riskmill.core.assessment import firmness
-from riskmill.core.assessment.assessor import FAR_WORSE, MOST_OBSTACLES, Assessor, Graded
+from riskmill.core.assessment.assessor import MOST_OBSTACLES, Assessor, Graded
 from riskmill.core.assessment.memberships import ByMemberships
 from riskmill.core.assessment.placed import Placed
 from riskmill.core.data.targets import Grades
@@ -87,13 +87,13 @@ class _Assessment:
 
     def add_hidden(self, result: Result) -> None:
         """Count and list the rows whose grade hides a far worse indicator."""
-        own = self.assessor.grade_at(self.placed.positions)
-        is_hidden = own >= self.graded.grade + FAR_WORSE
-        rows = self._order[is_hidden.any(axis=0)[self._order]]
+        is_hidden = self.assessor.hidden(self.placed, self.graded.grade)
+        rows = self._order[is_hidden.max(axis=0)[self._order]]
         result.metrics["rows_hiding_severe"] = count = len(rows)
         if not count:
             return
-        rows = rows[np.argsort(-np.fmax.reduce(own[:, rows]), kind="stable")[:MOST_LISTED]]
+        rows = rows[np.argsort(-np.fmax.reduce(self.placed.positions)[rows], kind="stable")[:MOST_LISTED]]
+        own = self.assessor.grade_at(self.placed.positions[:, rows])
         pairs = np.argwhere(is_hidden[:, rows].T)[:MOST_CHANGES]
         grades, names = self.assessor.grades, self._names(rows)
         sheet = Sheet(
@@ -110,7 +110,7 @@ class _Assessment:
                     names[n],
                     grades[self.graded.grade[rows[n]]],
                     self.assessor.indicators[i],
-                    grades[int(own[i, rows[n]])],
+                    grades[int(own[i, n])],
                 ]
                 for n, i in pairs
             ],

@@ -18,6 +18,7 @@ from riskmill.core.result import Result, Sheet
 from riskmill.core.result.facts import Cell
 from riskmill.core.result.messages import render, say
 from riskmill.core.tables.grid import text
+from riskmill.core.tables.parallel import by_blocks
 
 _HARMLESS = r"^[-+][\d.,]*([eE][-+]?\d+)?%?$"
 # Excel's limits. It counts characters as UTF-16 does, in which some are two.
@@ -28,23 +29,29 @@ _LONG_TEXTS = "long texts"
 Row = Sequence[int | float | str | None]
 
 
-def csv_bytes(frame: pd.DataFrame) -> bytes:
+def csv_bytes(frame: pd.DataFrame, start: bytes = b"") -> bytes:
     """Write UTF-8 CSV, with an apostrophe before any text that a spreadsheet would run as a formula."""
     header = io.StringIO()
     csv.writer(header, lineterminator="\n").writerow(
         _defused(pa.array(str(render(name)) for name in frame.columns)).to_pylist()
     )
     columns = [_column(values) for _, values in frame.items()]
-    content = io.BytesIO()
-    pyarrow.csv.write_csv(
-        pa.table(columns, [""] * len(columns)), content, pyarrow.csv.WriteOptions(include_header=False)
-    )
-    return header.getvalue().encode() + content.getvalue()
+    table = pa.table(columns, [""] * len(columns))
+    return b"".join([start, header.getvalue().encode(), *by_blocks(lambda rows: _lines(table[rows]), len(table))])
+
+
+def _lines(table: pa.Table) -> pa.Buffer:
+    content = pa.BufferOutputStream()
+    pyarrow.csv.write_csv(table, content, pyarrow.csv.WriteOptions(include_header=False))
+    return content.getvalue()
 
 
 def _column(values: pd.Series) -> pa.Array:
     if values.dtype.kind in "fiu":
         return pa.array(values)
+    if isinstance(values.dtype, pd.StringDtype):
+        texts = pa.array(values).cast(pa.string())
+        return _defused(pc.if_else(pc.equal(texts, ""), None, texts))
     codes, distinct = pd.factorize(values)
     texts = pa.array([text(render(each)) or None for each in distinct], pa.string())
     return _defused(texts).take(pa.array(codes, mask=codes < 0))
@@ -57,7 +64,7 @@ def _defused(texts: pa.Array) -> pa.Array:
 
 def csv_file(frame: pd.DataFrame) -> bytes:
     """Write a CSV file with the byte-order mark that Excel needs to show Chinese."""
-    return codecs.BOM_UTF8 + csv_bytes(frame)
+    return csv_bytes(frame, codecs.BOM_UTF8)
 
 
 def sheet_csv(sheet: Sheet) -> bytes:

@@ -26,12 +26,14 @@ from riskmill.core.evaluation.kinds import AnyKind, kind_of
 from riskmill.core.evaluation.odds import Odds
 from riskmill.core.methods import Predictor, Scores, Variant
 from riskmill.core.methods.contract import Answers
+from riskmill.core.plans import one_blas_thread
 from riskmill.core.result.messages import Words, say
 from riskmill.core.scoring import drift, marks
 from riskmill.core.scoring.drift import Outputs, Stability
 from riskmill.core.scoring.drivers import Driver, Drivers
 from riskmill.core.scoring.rows import Rows
 from riskmill.core.tables import Table
+from riskmill.core.tables.parallel import by_blocks
 
 Scorable: TypeAlias = pd.DataFrame | Table | Rows
 
@@ -155,7 +157,13 @@ class Model(BaseModel):
 
     def predict(self, rows: Scorable, drivers: bool = True, allow_absent: bool = False) -> pd.DataFrame:
         """Score rows: `prediction`, then grade, probabilities or interval, the method's own figures, and reasons."""
-        found = self.assess(rows, allow_absent)
+        read = self.read(rows, allow_absent)
+        with one_blas_thread():
+            blocks = by_blocks(lambda block: self._predict(read.take(block), drivers), len(read))
+        return pd.concat(blocks) if len(blocks) > 1 else blocks[0]
+
+    def _predict(self, rows: Rows, drivers: bool) -> pd.DataFrame:
+        found = self.assess(rows)
         index, columns = found.frame.index, self.figures(found)
         if (plausible := self.kind.plausible(found.answers)) is not None:
             columns["plausible"] = marks.in_words(plausible.items(), len(index))

@@ -1,8 +1,9 @@
 """One column's cells, sorted into bare numbers, other spellings and gaps."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 
 from riskmill.core.tables.grid import as_written, text_column
 from riskmill.core.tables.limits import LARGEST_NUMBER
-from riskmill.core.tables.values import Codes, Decimal, Spelling, is_missing, spelling
+from riskmill.core.tables.values import Codes, Decimal, Spelling, is_missing, perhaps_missing, spelling
 
 SAMPLE = 300
 _BARE = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$"
@@ -66,8 +67,15 @@ class ColumnText:
     @cached_property
     def counts(self) -> dict[str, int]:
         """How often each word or spelling occurs, bare numbers and gaps aside."""
-        counts = np.bincount(self.codes + 1)[1:] if self.codes is not None else np.zeros(0)
-        return {cell: int(count) for cell, count in zip(self.others, counts, strict=True) if not self.is_gap(cell)}
+        if self.codes is None:
+            return {}
+        counts = dict(zip(self.others, np.bincount(self.codes + 1)[1:].tolist(), strict=True))
+        suspects: Iterable[str] = self.others
+        if len(self.others) > SAMPLE and not self.missing.written:
+            suspects = compress(self.others, perhaps_missing(pa.array(self.others)).tolist())
+        for cell in filter(self.is_gap, suspects):
+            del counts[cell]
+        return counts
 
     @cached_property
     def spellings(self) -> dict[str, Spelling]:

@@ -137,8 +137,10 @@ def _mostly_numbers(cells: ColumnText) -> bool:
     if not cells.bare_count and unit and _are_names(cells, alike):
         return False
     numbers = cells.bare_count + sum(cells.counts[cell] for cell in alike)
+    if not numbers:
+        return False
     others = cells.counts.keys() - set(alike)
-    if numbers and all(is_detection_limit(cell, unit) for cell in others):
+    if all(is_detection_limit(cell, unit) for cell in others):
         return True
     if 2 * numbers >= cells.bare_count + sum(cells.counts.values()):
         return True

@@ -9,6 +9,8 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from riskmill.core.errors import InputError
 from riskmill.core.result.messages import say
@@ -58,6 +60,12 @@ def plain(cell: str) -> str:
 
 def is_missing(cell: str | None) -> bool:
     return cell is None or _MISSING.fullmatch(plain(cell)) is not None
+
+
+def perhaps_missing(cells: pa.Array) -> np.ndarray:
+    """Mark quickly all the cells that are missing, and a few that are not."""
+    pattern = rf"(?i)^[\s\p{{Z}}]*(#.*|{_MISSING.pattern})[\s\p{{Z}}.。]*$"
+    return pc.match_substring_regex(pc.utf8_normalize(cells, "NFKC"), pattern).to_numpy(zero_copy_only=False)
 
 
 def is_number(cell: str | None) -> bool:
