@@ -71,7 +71,7 @@ def ahp(
     if shares.shape != (len(stack),) or shares.min() < 0 or not shares.sum() > 0:
         raise InputError(say("Give one weight, not below 0, for each of the {count} experts.", count=len(stack)))
     shares = shares / shares.sum()
-    matrices = np.array([_reciprocal(cells, triangle) for cells in stack])
+    matrices = np.array([reciprocal(cells, triangle) for cells in stack])
     joint = np.exp(np.tensordot(shares, np.log(matrices), 1))
     weights = _priorities(joint, method)
     if combine == "weights":
@@ -83,7 +83,7 @@ def ahp(
     return Judged(joint, weights, *_consistency(joint, random_index), (int(row), int(column)), ratios)
 
 
-def _reciprocal(cells: np.ndarray, triangle: Triangle) -> np.ndarray:
+def reciprocal(cells: np.ndarray, triangle: Triangle) -> np.ndarray:
     """Check a matrix, and rebuild each pair from its entry that is at least 1, as people type 0.33 for 1/3."""
     given = np.full(cells.shape, np.nan)
     for (row, column), cell in np.ndenumerate(cells):
@@ -104,8 +104,8 @@ def _reciprocal(cells: np.ndarray, triangle: Triangle) -> np.ndarray:
         given[np.tri(len(given), dtype=bool) == (triangle == "upper")] = np.nan
     np.fill_diagonal(given, 1)
     given = np.where(np.isnan(given), 1 / given.T, given)
-    reciprocal = np.abs(given * given.T - 1) <= 0.02 + 1e-9
-    for row, column in np.argwhere(~reciprocal):
+    agree = np.abs(given * given.T - 1) <= 0.02 + 1e-9
+    for row, column in np.argwhere(~agree):
         place = {"row": row + 1, "column": column + 1}
         if np.isnan(given[row, column]):
             raise InputError(
