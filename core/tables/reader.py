@@ -13,7 +13,7 @@ import pandas as pd
 
 from riskmill.core.errors import InputError, parse, unknown
 from riskmill.core.result.messages import listing, render, say
-from riskmill.core.tables import limits, orientation, roles, sought
+from riskmill.core.tables import limits, orientation, roles, sought, vote_columns
 from riskmill.core.tables.admission import admit
 from riskmill.core.tables.column_text import ColumnText
 from riskmill.core.tables.columns import Typed, Typer
@@ -97,6 +97,7 @@ def _read(content: bytes, reading: Reading, sha256: str, wanted: Collection[str]
     labels, transpose = 0, reading.transpose
     if transpose is None:
         transpose = not is_sought and (orientation.indicators_in_rows(layout) or sought.in_rows(wanted, layout))
+        transpose = transpose and not _holds_votes(source, layout, reading)
     if transpose:
         layout, labels = orientation.transpose(layout)
 
@@ -109,6 +110,14 @@ def _read(content: bytes, reading: Reading, sha256: str, wanted: Collection[str]
     sums = say("Left out row {row}: it holds the sums of the rows above.", row=table.frame.index[-1])
     above = layout.body.keep(layout.body.places < layout.body.places[-1])
     return _typed(source, replace(layout, body=above, notes=[*layout.notes, sums]), 0, table.reading, sha256)
+
+
+def _holds_votes(source: Source, layout: Layout, reading: Reading) -> bool:
+    """Say whether the columns count votes by grade. Indicators are then in rows, and must stay there."""
+    if not vote_columns.named_as_grades(list(filter(None, layout.names()))):
+        return False
+    as_it_stands = _typed(source, layout, 0, reading.model_copy(update={"roles": {}, "grades": {}}), sha256="")
+    return vote_columns.find_votes(as_it_stands) is not None
 
 
 def _typed(source: Source, layout: Layout, labels: int, reading: Reading, sha256: str) -> Table:

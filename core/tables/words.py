@@ -40,3 +40,15 @@ DATE = re.compile(
     rf"(\d{{4}}([-/]\d\d?|[-/.]\d\d?[-/.]\d\d?| ?-?q[1-4])|\d\d?[-/.]\d\d?[-/.]\d{{2,4}}|\d{{4}}年.*|\d\d?月(\d\d?日)?"
     rf"|(\d\d?[- ])?{_MONTH}[- ,]+\d.*|\d\d?[- ]{_MONTH}|\d\d?:\d\d(:[\d.]+)?( ?[ap]m)?)([ t]\d\d?:\d\d.*)?"
 )
+# Titles of columns that tell what a row is about.
+SUBJECT = re.compile(
+    r".*(项目|工程|对象|方案|企业|公司|单位|地区|区域|省|市|县|站|点位|断面|[标区管路]段|线路|隧道|矿|设备|型号|客户|供应商|名称).*"
+    r"|(.*[ _])?(project|object|alternative|option|site|station|section|company|firm|supplier|customer|asset|plant|"
+    r"region|country|province|state|city|county|name)s?([ _].*)?"
+)
+ABOUT_RATER = re.compile(
+    r".*(专家|评委|评分人|姓名|单位|部门|职[称务位]|性别|学历|专业|年龄|来源).*"
+    r"|(.*[ _])?(expert|rater|judge|affiliation|organi[sz]ation|department|title|role|gender|sex|field)([ _].*)?|name"
+)
+REMARK = re.compile(r".*(备注|说明|意见|理由|描述)|(.*[ _])?(remark|comment|note|description|reason)s?")
+SERIAL = re.compile(r"no|nr|#|serial|(.*[ _])?(id|code|no|number)|.*(序号|编号|代号|代码|编码)")
