@@ -9,8 +9,8 @@ from riskmill.core.errors import unknown
 from riskmill.core.result import Result
 from riskmill.core.result.messages import say
 from riskmill.core.scoring import held_out
+from riskmill.core.scoring.listed import add_rows
 from riskmill.core.scoring.model import Model
-from riskmill.core.scoring.ranking import row_sheets
 from riskmill.core.tables import Table
 
 RESULT, MODEL = "result.json", "model.json"
@@ -77,7 +77,5 @@ class Finished:
 
     def _add_rows(self, variant: str) -> Result:
         result = self.outline(variant)
-        result.tables += row_sheets(
-            self.model(variant), self._table(), result.provenance["target"], self.unseen(variant)
-        )
+        add_rows(result, self.model(variant), self._table(), self.unseen(variant))
         return result

@@ -14,7 +14,7 @@ from riskmill.core.data.training import Training
 from riskmill.core.errors import InputError, parse
 from riskmill.core.evaluation.cross_validation import cross_validate
 from riskmill.core.jobs import costs
-from riskmill.core.jobs.columns import choose_columns
+from riskmill.core.jobs.arranged import arrange
 from riskmill.core.jobs.outcome import Circumstances, Outcome, conclude
 from riskmill.core.jobs.spec import JobSpec
 from riskmill.core.jobs.target import FEWEST_ROWS, check_outcomes, choose_target
@@ -36,15 +36,18 @@ class Job:
         self.method = methods.find(spec.method)
         self.settings = parse(self.method.settings, spec.params, "params")
         target, self._notices = choose_target(table, spec, self.method, self.settings)
-        y = target.encode(table.frame[target.name]) if target else np.full(len(table.frame), np.nan)
+        self._arranged = arrange(table, spec, self.method, self.settings)
+        columns, arrangement = self._arranged.columns, self._arranged.arrangement
+        y = target.encode(table.frame[target.name]) if target else np.full(len(columns.frame), np.nan)
         self._learned_from = ~np.isnan(y) | (target is None)
         rows = slice(None) if self._learned_from.all() else self._learned_from
-        columns = choose_columns(table, spec, self.method, self.settings)
         self._notices += columns.notices
         frame = columns.frame.loc[rows]
         if frame.shape[1] > len(frame):
             frame = frame.copy()  # This joins the columns into blocks, and pandas has a price for each block.
         training = Training(frame, y[rows], target, columns.directions, table.notations)
+        votes = arrangement.votes if arrangement else None
+        training = replace(training, row_names=self._arranged.row_names(spec.target), votes=votes)
         if not self._learned_from.all():
             training = replace(training, to_score=columns.frame[~self._learned_from])
         if target and table.column(target.name).ambiguous:
@@ -59,6 +62,8 @@ class Job:
             fault = say("Only a target of grades has misses and false alarms. Leave the price of a miss out.")
             raise InputError(fault, "miss_cost")
         self._training = replace(training, miss_cost=spec.miss_cost)
+        if self._arranged.responses is not None:  # A mean would hide one rater's impossible score.
+            self.method.check(replace(self._training, to_score=self._arranged.responses), self.settings)
         self.method.check(self._training, self.settings)
         self._test = UsersTest.of(test, self._training) if test else None
 
@@ -85,7 +90,14 @@ class Job:
         fit = yield from whole_if_quick(self._fit, self.seconds)
         found_order = self.training.ordered and self.spec.validation.ordered is None
         circumstances = Circumstances(
-            self.method, self.table, self.training, self.provenance(), found_order, self._notices, self._test
+            self.method,
+            self.table,
+            self.training,
+            self.provenance(),
+            found_order,
+            self._notices,
+            self._test,
+            self._arranged,
         )
         return conclude(fit, circumstances)
 
@@ -127,7 +139,8 @@ class Job:
         name = self.spec.validation.group
         if name is None:
             return None
-        cells = self.table.frame.loc[self._learned_from, self.table.column(name, "validation.group").name]
+        table = self._arranged.table
+        cells = table.frame.loc[self._learned_from, table.column(name, "validation.group").name]
         groups, distinct = pd.factorize(cells, use_na_sentinel=False)
         if len(distinct) < 2:
             raise InputError(say("'{name}' has one value, so it cannot make folds.", name=name), "validation.group")

@@ -13,6 +13,7 @@ from riskmill.core.errors import RiskmillError, invalid
 from riskmill.core.evaluation import evidence
 from riskmill.core.evaluation.kind import Trial
 from riskmill.core.evaluation.kinds import AnyKind, judged, rival_of
+from riskmill.core.jobs.arranged import Arranged
 from riskmill.core.jobs.finished import MODEL, RESULT, held_out_file, model_file, result_file
 from riskmill.core.jobs.users_test import UsersTest
 from riskmill.core.methods import Fit, Method, Variant
@@ -21,8 +22,8 @@ from riskmill.core.result import Choice, Result
 from riskmill.core.result.messages import listing, say
 from riskmill.core.scoring import held_out
 from riskmill.core.scoring.drift import Outputs
+from riskmill.core.scoring.listed import add_rows
 from riskmill.core.scoring.model import Model
-from riskmill.core.scoring.ranking import row_sheets
 from riskmill.core.scoring.responses import response_charts
 from riskmill.core.scoring.rows import Rows
 from riskmill.core.tables import Table
@@ -41,6 +42,7 @@ class Circumstances:
     found_order: bool
     notices: list[str]
     test: UsersTest | None
+    arranged: Arranged
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,7 @@ def conclude(fit: Fit, job: Circumstances) -> Outcome:
     for variant in fit.offered:
         kind, trial = judged(variant)
         models[variant.id] = _model(variant, kind, trial, job.method)
+        models[variant.id].arrangement = job.arranged.arrangement
         findings[variant.id] = _findings(variant, models[variant.id], kind, trial, job)
         if trial and variant.held_out and variant.learned:
             places = variant.training.frame.index
@@ -100,15 +103,20 @@ def conclude(fit: Fit, job: Circumstances) -> Outcome:
         "source": job.method.source,
         "about": job.method.about,
         "variants": choices,
-        "reading": job.table.notes_for({*job.training.frame, job.provenance["target"]}),
+        "reading": _reading(job),
         "provenance": job.provenance | {"versions": _versions()},
     }
     results = {
         each.id: _joined(each.describe(errors), findings[each.id]).model_copy(update=common | {"variant": each.id})
         for each in fit.offered
     }
-    results[default].tables += row_sheets(models[default], job.table, job.provenance["target"], unseen.get(default))
+    add_rows(results[default], models[default], job.table, unseen.get(default))
     return Outcome(results, models, unseen, default)
+
+
+def _reading(job: Circumstances) -> list[str]:
+    arranging = job.arranged.arrangement.columns if job.arranged.arrangement else []
+    return job.table.notes_for({*job.training.frame, job.provenance["target"], *arranging}) + job.arranged.notes
 
 
 def _model(variant: Variant, kind: AnyKind, trial: Trial | None, method: Method[Any]) -> Model:

@@ -54,6 +54,7 @@ def changes(model: Model, table: Table, rows: Rows, earlier_table: Table) -> Cha
         earlier = model.read(earlier_table, allow_absent=len(rows.sources) < len(model.encoder.names))
     except InputError as error:
         raise InputError(say("In the earlier file: {fault}", fault=error.message), "previous") from None
+    earlier_table = earlier.table or earlier_table
     used = {model.target.name, *rows.sources.values()}
     key = _key(table, earlier_table, used)
     names, own, others = _matched(table, earlier_table, key)

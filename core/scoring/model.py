@@ -18,6 +18,7 @@ from pydantic import (
 )
 
 from riskmill.core import methods
+from riskmill.core.data.arrangement import Arrangement
 from riskmill.core.data.encoder import Encoder, plain_numbers
 from riskmill.core.data.targets import StoredTarget
 from riskmill.core.errors import InputError, invalid, plain_interruptions
@@ -73,6 +74,7 @@ class Model(BaseModel):
     trust: Trust | None = None
     odds: Odds | None = None
     outputs: Outputs | None = None
+    arrangement: Arrangement | None = Field(None, exclude_if=lambda arrangement: arrangement is None)
 
     @field_validator("predictor", mode="before")
     @classmethod
@@ -101,6 +103,12 @@ class Model(BaseModel):
     @property
     def kind(self) -> AnyKind:
         return kind_of(self.target, self.trust, self.odds)
+
+    @property
+    def wanted(self) -> list[str]:
+        """The columns by which to find the table in a file that is to be scored."""
+        votes = self.arrangement.vote_columns if self.arrangement else None
+        return votes.grades if votes else self.encoder.names
 
     @property
     def has_outcomes(self) -> bool:
@@ -137,6 +145,11 @@ class Model(BaseModel):
 
     def read(self, rows: Scorable, allow_absent: bool = False) -> Rows:
         """Read rows as the training table was read. With `allow_absent`, a column that they lack counts as blank."""
+        if isinstance(rows, Table) and self.arrangement:
+            found = Rows.of_arranged(self.encoder, rows, self.arrangement, allow_absent)
+            if found.responses:  # A mean would hide one rater's impossible score.
+                self.predictor.check_rows(self.encoder.encode(found.responses.frame), found.responses.frame.index)
+            return found
         if isinstance(rows, Table):
             return Rows.of_table(self.encoder, rows, allow_absent)
         return rows if isinstance(rows, Rows) else Rows.of_frame(self.encoder, rows, allow_absent)
@@ -172,6 +185,7 @@ class Model(BaseModel):
         of a result is renamed. For a job's own table, `held_out` answers come before the model's.
         """
         rows = rows or self.read(table)
+        table = rows.table or table
         numbers = [each.name for each in self.encoder.inputs if each.categories is None]
         used = {rows.sources[name]: rows.frame[name] for name in numbers if name in rows.sources}
         given = pd.DataFrame({name: used[name] if name in used else table.written(name) for name in table.cells})

@@ -11,8 +11,10 @@ from riskmill.core.result.facts import input_key, rows_sheet
 from riskmill.core.result.messages import say, sentences
 from riskmill.core.scoring import held_out
 from riskmill.core.scoring.model import Model
+from riskmill.core.scoring.scored import Scored
 from riskmill.core.tables import Column, Table
 from riskmill.core.tables.grid import as_written
+from riskmill.core.tables.naming import naming_columns
 
 MOST_ROWS_KEPT = 2_000
 RANKED = {"scored": say("Rows without a target, riskiest first"), "rows": say("Rows, riskiest first")}
@@ -40,17 +42,24 @@ class Ranking:
     """Ranks the rows of the sheet `key`. Drivers are worked out only for the rows that are asked for.
 
     `target` is the job's target column, whose blank rows are the ones to score. The others are ranked by their
-    `unseen` answers, if there are any.
+    `unseen` answers, if there are any. `scored` spares reading and scoring the table again.
     """
 
     def __init__(
-        self, model: Model, table: Table, target: str | None, key: str, unseen: pd.DataFrame | None = None
+        self,
+        model: Model,
+        table: Table,
+        target: str | None,
+        key: str,
+        unseen: pd.DataFrame | None = None,
+        scored: Scored | None = None,
     ) -> None:
-        self.model, self.table, self.key = model, table, key
-        self.read, wanted = model.read(table), np.flatnonzero(_wanted(table, target, key))
-        self.unseen = None if unseen is None or key == "scored" else unseen.reindex(table.frame.index)
+        scored = scored or Scored(model, table)
+        self.model, self.table, self.read, self.key = model, scored.table, scored.rows, key
+        wanted = np.flatnonzero(_wanted(self.table, target, key))
+        self.unseen = None if unseen is None or key == "scored" else unseen.reindex(self.table.frame.index)
         if self.unseen is None:
-            found = model.assess(self.read if len(wanted) == len(self.read) else self.read.take(wanted))
+            found = scored.assessed if len(wanted) == len(self.read) else model.assess(self.read.take(wanted))
             measures = [found.scores.risk, found.scores.prediction]
         else:
             names = [name for name in ("held_out_prediction", "held_out_probability") if name in self.unseen]
@@ -123,11 +132,18 @@ class Ranking:
 
     def _arranged(self, keys: list[str]) -> list[str]:
         """Put first what names a row, its target and its main results."""
-        names = [column.name for column in self.table.columns if column.role == "label"][:2]
         results = list(_LEADING) if self.unseen is None else [*held_out.LABELS, "drivers", "flags"]
-        first = ["rank", *map(input_key, [*names, self.model.target.name]), *results]
+        first = ["rank", *map(input_key, [*self._names, self.model.target.name]), *results]
         present = set(keys)
         return [key for key in dict.fromkeys([*first, *keys]) if key in present]
+
+    @cached_property
+    def _names(self) -> list[str]:
+        """The columns that name the rows and the first two labels, in the table's order."""
+        keys = self.model.arrangement.keys if self.model.arrangement else []
+        naming = keys or naming_columns(self.table, [*self.read.sources.values(), self.model.target.name])
+        labels = [column.name for column in self.table.columns if column.role == "label"][:2]
+        return [name for name in self.table.frame if name in naming or name in labels]
 
     def _order(self, key: str) -> np.ndarray:
         if key == "place":
@@ -153,12 +169,12 @@ class Ranking:
         return values
 
 
-def row_sheets(model: Model, table: Table, target: str | None, unseen: pd.DataFrame | None) -> list[Sheet]:
+def row_sheets(scored: Scored, target: str | None, unseen: pd.DataFrame | None) -> list[Sheet]:
     """List the riskiest of the rows to score, and of the table's other rows."""
-    sheets = []
+    model, table, sheets = scored.model, scored.table, []
     for key in RANKED:
         if count := _wanted(table, target, key).sum():
-            sheets.append(Ranking(model, table, target, key, unseen).sheet(slice(MOST_ROWS_KEPT)))
+            sheets.append(Ranking(model, table, target, key, unseen, scored).sheet(slice(MOST_ROWS_KEPT)))
             if count > MOST_ROWS_KEPT:
                 note = say(
                     "The first {kept:,} of {count:,}; predictions.csv has all.", kept=MOST_ROWS_KEPT, count=count

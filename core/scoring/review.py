@@ -83,6 +83,7 @@ class Review(BaseModel):
 def review(model: Model, table: Table, previous: Table | None = None, allow_absent: bool = False) -> Review:
     """Review a model on a file, which may hold outcomes, and against a `previous` file."""
     rows = model.read(table, allow_absent)
+    table = rows.table or table
     assessed = model.assess(rows)
     drift, on_drift = model.stability(assessed)
     found = Review(holds=None, summary=[], notices=rows.notices + on_drift, metrics={}, drift=drift)
@@ -101,7 +102,7 @@ def scoring_notices(model: Model, table: Table, rows: Rows) -> list[str]:
     """Return what a review would warn of, and what was left out of the file. Bad outcomes stop no scoring."""
     assessed = model.assess(rows)
     try:
-        doubts = _doubts(model, assessed, outcomes_in(table, model.target))
+        doubts = _doubts(model, assessed, outcomes_in(rows.table or table, model.target))
     except InputError as error:
         doubts = [sentences(say("The outcomes in this file were not checked."), error.message)]
     return [*doubts, *rows.notices, *model.stability(assessed)[1], *table.layout_notes]

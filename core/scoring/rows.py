@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from riskmill.core.data.arrangement import Arrangement
 from riskmill.core.data.encoder import Encoder
 from riskmill.core.data.indicator import Indicator
+from riskmill.core.data.pooling import pool, pooled_table
+from riskmill.core.data.tally import tally
 from riskmill.core.result.messages import listing, say
 from riskmill.core.tables import Table
 from riskmill.core.tables.column_text import ColumnText
@@ -22,11 +25,14 @@ from riskmill.core.tables.values import Codes, category_of_each, distinct_cells,
 class Rows:
     """The model's indicators, in its order and under its names: numbers, categories, and NaN for a gap.
 
-    `sources` names the column that each came from; one that was absent has no entry.
+    `sources` names the column that each came from; one that was absent has no entry. `table` has the same rows, if
+    they came from a file. Where raters were pooled it is the pooled table, and `responses` are their own rows.
     """
 
     frame: pd.DataFrame
     sources: dict[str, str]
+    table: Table | None = None
+    responses: "Rows | None" = None
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -55,7 +61,23 @@ class Rows:
         sources = encoder.sources_in(list(table.cells), allow_absent)
         present = [indicator for indicator in encoder.indicators if indicator.name in sources]
         values = each(lambda own: _from_cells(own, table, sources[own.name]), present, len(table.frame))
-        return cls(_in_order(encoder, dict(zip(sources, values, strict=True)), table.frame.index), sources)
+        return cls(_in_order(encoder, dict(zip(sources, values, strict=True)), table.frame.index), sources, table)
+
+    @classmethod
+    def of_arranged(cls, encoder: Encoder, table: Table, kept: Arrangement, allow_absent: bool = False) -> "Rows":
+        """Read a file as one row for each object, if it has the votes or the raters that the model's table had."""
+        sources = encoder.sources_in(list(table.cells), allow_absent) if kept.rater else {}
+        own = kept.within(table, sources.values())
+        if own.votes and own.vote_columns:
+            return cls.of_table(encoder, tally(table, own.vote_columns, own.votes, own.period), allow_absent)
+        responses = cls.of_table(encoder, table, allow_absent)
+        if own.rater is None:
+            return responses
+        objects = own.groups(table)
+        grades = {each.name: each.categories for each in encoder.inputs if each.categories}
+        pooled = pool(responses.frame, objects, grades, {each.name: each.direction for each in encoder.inputs})
+        shown = pooled_table(table, objects, own.keys, own.rater, pooled[list(sources)].rename(columns=sources))
+        return cls(pooled, sources, shown, responses)
 
 
 def _in_order(encoder: Encoder, columns: Mapping[str, Any], index: pd.Index) -> pd.DataFrame:
