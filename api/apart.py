@@ -105,7 +105,7 @@ def _keep_at(url: str, name: str, content: bytes, reading: Reading) -> tuple[str
 
 
 def _score_file(model: Model, content: bytes, reading: Reading, allow_absent: bool) -> tuple[bytes, list[str]]:
-    table = tables.read(content, reading, model.encoder.names)
+    table = tables.read(content, reading, model.wanted)
     rows = model.read(table, allow_absent)
     return spreadsheets.csv_file(model.annotate(table, rows)), scoring_notices(model, table, rows)
 
@@ -115,7 +115,7 @@ def _score_table(model: Model, table: Table, unseen: pd.DataFrame | None) -> byt
 
 
 def _review(model: Model, contents: list[bytes], reading: Reading, allow_absent: bool) -> Review:
-    table, *earlier = (tables.read(content, reading, model.encoder.names) for content in contents)
+    table, *earlier = (tables.read(content, reading, model.wanted) for content in contents)
     return review_of(model, table, earlier[0] if earlier else None, allow_absent)
 
 

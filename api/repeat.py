@@ -28,6 +28,8 @@ def command(spec: JobSpec, file_name: str, reading: Reading, choice: Choice | No
             for name, word in directions.items()
             if (name, word) != ("*", "auto")
         ),
+        ("period", spec.period),
+        ("rater", spec.rater),
         *(("param", f"{name}={_typed(value)}") for name, value in params.items()),
         ("folds", None if folds == 5 else folds),
         ("group", spec.validation.group),

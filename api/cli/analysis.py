@@ -101,7 +101,7 @@ def predict(
         raise InputError(say("Give either a FILE of rows or one row by --cell COL=VALUE."))
     loaded = _load(model, variant)
     if file:
-        table = read_file(file, reading_of(options), loaded.encoder.names)
+        table = read_file(file, reading_of(options), loaded.wanted)
     else:
         table = read_row(pairs(cell, "--cell"), reading_of(options))
     rows = loaded.read(table, allow_absent)
@@ -139,8 +139,8 @@ def review(
     from riskmill.core.tables import read_file
 
     loaded, reading = _load(model, variant), reading_of(options)
-    table = read_file(file, reading, loaded.encoder.names)
-    earlier = read_file(previous, reading, loaded.encoder.names) if previous else None
+    table = read_file(file, reading, loaded.wanted)
+    earlier = read_file(previous, reading, loaded.wanted) if previous else None
     found = review_of(loaded, table, earlier, allow_absent)
     if as_json:
         return terminal.show_json(found.model_dump(mode="json"))

@@ -307,3 +307,28 @@ def test_a_price_moves_the_catch_and_a_review_finds_a_broken_model(page, stack, 
     result = stack.client.result(finished(page))
     assert result["verdict"].startswith(f"On unseen rows it catches {caught} of")
     assert "test_auc" in result["metrics"]
+
+
+def test_raters_and_periods_are_chosen_and_kept(page, tmp_path):
+    keys = pd.MultiIndex.from_product([["East", "West"], [2020, 2021], [1, 2, 3]], names=["site", "year", "judge"])
+    table = pd.DataFrame(np.random.default_rng(0).integers(10, 90, (12, 2)), keys, ["deck", "piers"]).reset_index()
+    start(page, "spa", table, tmp_path)
+    press(page, "Next: run")
+    page.get_by_label("Period", exact=True).select_option("year")
+    page.get_by_label("Rater", exact=True).select_option("judge")
+    press(page, "Run")
+    expect(page.get_by_text("3 raters were pooled into 4 rows")).to_be_visible(timeout=60_000)
+    assert "--period year --rater judge" in page.content()
+    page.get_by_role("link", name="Run again with changes").click()
+    expect(page.get_by_label("Rater", exact=True)).to_have_value("judge")
+
+
+def test_a_table_of_votes_needs_no_roles(page, tmp_path):
+    table = pd.DataFrame({"factor": ["rain", "slope", "works"], "low": [1, 5, 2], "medium": [9, 5, 8], "high": 0})
+    start(page, "spa", table, tmp_path)
+    expect(page.get_by_text("Its columns need no roles")).to_be_visible()
+    press(page, "Next: run")
+    press(page, "Run")
+    page.get_by_role("link", name="Run again with changes").wait_for(timeout=60_000)
+    page.locator("#rows").wait_for(timeout=60_000)
+    assert "Read as votes on 3 indicators" in page.content()

@@ -7,6 +7,7 @@ import csv
 import io
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -15,15 +16,19 @@ from werkzeug.datastructures import FileStorage
 from riskmill.api.settings_text import Setting, describe, json_or_text, typed
 from riskmill.api.web.limits import content_of
 from riskmill.core.data.directions import Direction
+from riskmill.core.data.tally import votes_in
+from riskmill.core.data.votes import Votes
 from riskmill.core.errors import InputError, parse
 from riskmill.core.jobs import JobSpec
 from riskmill.core.methods import Method
 from riskmill.core.result.messages import say
 from riskmill.core.tables import Column, Reading, Table, words
 from riskmill.core.tables.values import plain
+from riskmill.core.tables.vote_columns import find_votes
 
 Values = dict[str, str]
 ABOUT_TARGET = [field for field in describe(JobSpec) if field.name in ("target_kind", "miss_cost")]
+ABOUT_ROWS = [field for field in describe(JobSpec) if field.name in ("period", "rater")]
 CORRECTIONS = [field for field in describe(Reading) if field.name not in ("roles", "grades")]
 
 
@@ -37,6 +42,8 @@ def suggested(table: Table, method: Method[Any]) -> Values:
     usable = {position: column for position, column in enumerate(table.columns) if column.role == "indicator"}
     named = [position for position, column in usable.items() if words.TARGET.fullmatch(plain(column.name))]
     likely = named or (list(usable) if method.needs_target(method.settings()) else [])
+    if votes_of(values, table, method):
+        return values
     if likely and len(usable) > 1 and method.example and ("target" in method.example.job or method.label):
         values[f"role.{likely[-1]}"] = "target"
     return values
@@ -45,7 +52,7 @@ def suggested(table: Table, method: Method[Any]) -> Values:
 def from_spec(spec: JobSpec, table: Table, method: Method[Any]) -> Values:
     """Fill in the form as it would have been for an earlier job."""
     values = {f"validation.{name}": typed(value) for name, value in spec.validation} | {"seed": str(spec.seed)}
-    values |= {field.name: typed(getattr(spec, field.name)) for field in ABOUT_TARGET}
+    values |= {field.name: typed(getattr(spec, field.name)) for field in ABOUT_TARGET + ABOUT_ROWS}
     directions = {"*": spec.directions} if isinstance(spec.directions, str) else spec.directions
     positions = {column.name: position for position, column in enumerate(table.columns)}
     for position, column in enumerate(table.columns):
@@ -56,7 +63,10 @@ def from_spec(spec: JobSpec, table: Table, method: Method[Any]) -> Values:
         values[f"role.{position}"] = "target" if column.name == spec.target else role
         values[f"direction.{position}"] = word[:4] if band else word
         values[f"band.{position}"] = "..".join(map(typed, dict.fromkeys(band or ())))
-    indicators = [name for name, position in positions.items() if values[f"role.{position}"] == "indicator"]
+    if spec.indicators is not None and votes_of(values, table, method):
+        values["as_columns"] = "true"
+    offered = {name: position for position, name in indicators_of(values, table, method).items()}
+    indicators, positions = list(offered), positions | offered
     params = parse(method.settings, spec.params).model_dump(mode="json")
     for setting in describe(method.settings):
         name, value = f"params.{setting.name}", params[setting.name]
@@ -103,9 +113,30 @@ def with_role(values: Values, table: Table, role: str) -> dict[int, str]:
     return {n: column.name for n, column in enumerate(table.columns) if values.get(f"role.{n}", column.role) == role}
 
 
+def votes_of(values: Values, table: Table, method: Method[Any]) -> Votes | None:
+    """Return the votes that the table holds, if the job will read it so. The columns' roles then play no part."""
+    if not method.takes_votes or values.get("as_columns") or with_role(values, table, "target"):
+        return None
+    with suppress(InputError):  # The job will name the fault.
+        columns = find_votes(table, values.get("period") or None)
+        return votes_in(table, columns) if columns else None
+    return None
+
+
+def indicators_of(values: Values, table: Table, method: Method[Any]) -> dict[int, str]:
+    """Return the indicators by the number of their fields."""
+    if votes := votes_of(values, table, method):
+        return dict(enumerate(votes.indicators))
+    return {n: name for n, name in with_role(values, table, "indicator").items() if name not in _set_aside(values)}
+
+
+def _set_aside(values: Values) -> list[str | None]:
+    return [values.get(name) for name in ("validation.group", "period", "rater")]
+
+
 def to_spec(values: Values, table: Table, method: Method[Any]) -> JobSpec:
     """Read the form. A field that is blank, or left at its default, is left out."""
-    targets, indicators = list(with_role(values, table, "target").values()), with_role(values, table, "indicator")
+    targets, indicators = list(with_role(values, table, "target").values()), indicators_of(values, table, method)
     if len(targets) > 1:
         raise InputError(
             say(
@@ -118,9 +149,8 @@ def to_spec(values: Values, table: Table, method: Method[Any]) -> JobSpec:
         for name in ("folds", "group", "ordered", "test")
         if values.get(f"validation.{name}")
     }
-    indicators = {position: name for position, name in indicators.items() if name != validation.get("group")}
-    directions = {}
-    for position, name in indicators.items():
+    has_votes, directions = votes_of(values, table, method) is not None, {}
+    for position, name in () if has_votes else indicators.items():
         word, band = values.get(f"direction.{position}", "auto"), values.get(f"band.{position}", "").strip()
         if word in ("near", "away") and not band:
             raise InputError(
@@ -129,18 +159,17 @@ def to_spec(values: Values, table: Table, method: Method[Any]) -> JobSpec:
         if word != "auto" and method.takes_directions:
             directions[name] = f"{word} {band}" if word in ("near", "away") else word
     params = {setting.name: _param(setting, values, indicators) for setting in describe(method.settings)}
-    usual = [
-        c.name for c in table.columns if c.role == "indicator" and c.name not in (*targets, validation.get("group"))
-    ]
+    usual = [c.name for c in table.columns if c.role == "indicator" and c.name not in (*targets, *_set_aside(values))]
+    are_usual = usual == list(indicators.values()) and not values.get("as_columns")
     fields = {
         "method": method.name,
         "target": targets[0] if targets else None,
-        "indicators": None if usual == list(indicators.values()) else list(indicators.values()),
+        "indicators": None if has_votes or are_usual else list(indicators.values()),
         "directions": directions or "auto",
         "params": {name: value for name, value in params.items() if value},
         "validation": validation,
         "seed": values.get("seed") or 0,
-        **{field.name: values[field.name] for field in ABOUT_TARGET if values.get(field.name, "").strip()},
+        **{field.name: values[field.name] for field in ABOUT_TARGET + ABOUT_ROWS if values.get(field.name, "").strip()},
     }
     return parse(JobSpec, fields)
 

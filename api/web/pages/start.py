@@ -136,12 +136,14 @@ def new_job(dataset_id: str) -> ResponseReturnValue:
         methods=methods.every(),
         values=values,
         hidden=hidden,
-        indicators=form.with_role(values, current, "indicator"),
+        indicators=form.indicators_of(values, current, method),
+        votes=form.votes_of(values, current, method),
         target=next(iter(form.with_role(values, current, "target").values()), None),
         trends=_trends(values, current, method) if on_columns and method.takes_directions else {},
         settings=describe(method.settings),
         validation=[each for each in validation if each.name != "test"],
         about_target=form.ABOUT_TARGET,
+        about_rows=form.ABOUT_ROWS,
         test_name=values.get("validation.test") and service().table_name(values["validation.test"]),
     )
 
