@@ -7,14 +7,18 @@ import numpy as np
 from riskmill.core.brb import front
 from riskmill.core.brb.found import Base, Found
 from riskmill.core.brb.moved import moved_rules
+from riskmill.core.brb.short import words
+from riskmill.core.brb.short.base import ShortBase
+from riskmill.core.data.indicator import Indicator
 from riskmill.core.data.targets import Number
 from riskmill.core.data.training import Training
 from riskmill.core.evaluation.metrics import brier_losses
+from riskmill.core.plans import seeded
 from riskmill.core.result import Result, Sheet
 from riskmill.core.result.facts import input_key, rows_sheet
 from riskmill.core.result.messages import counted, joined, say
 
-MOST_CONTRARY, MOST_TRENDS_NAMED = 500, 4
+MOST_CONTRARY, MOST_TRENDS_NAMED, MOST_ROWS_OBSERVED = 500, 4, 20_000
 
 
 def describe(
@@ -27,6 +31,8 @@ def describe(
         summary = say("{size} given rules assessed {rows:,} rows.", size=size, rows=len(training.y))
         return Result(summary=[summary], notices=list(found.notices), metrics={"n_rules": size}, tables=rules)
 
+    if isinstance(base, ShortBase):
+        rules[0] = _with_outcomes(rules[0], base, training)
     measure = say("Brier score") if training.grades else say("mean squared error")
     unseen = {count: held_out[front.variant_id(count)] for count in errors} if held_out else {}
     points = [{"n_rules": count, "mse": error} for count, error in errors.items()]
@@ -68,6 +74,25 @@ def describe(
     return result
 
 
+def _with_outcomes(in_words: Sheet, base: ShortBase, training: Training) -> Sheet:
+    """Put beside each rule what its rows really had. Rules overlap, so its own conclusion does not tell that."""
+    X, y = training.sample(MOST_ROWS_OBSERVED, seeded(0))
+    grades, rows = training.grades, []
+    for (number, count, says), matches in zip(in_words.rows, base.activation(X).T, strict=True):
+        own = y[matches >= 0.5 - 1e-9]
+        if not len(own):
+            outcome = ""
+        elif grades:
+            outcome = words.beliefs_in_words(grades, np.bincount(own.astype(int) - 1, minlength=len(grades)).tolist())
+        else:
+            outcome = words.figure(own.mean(), np.ptp(y), 3)
+        # Given rules may have been edited since their rows were counted.
+        rows.append([number, len(own) if len(y) == len(training.y) else count, says, outcome])
+    label = say("these rows had") if grades else say("these rows' mean")
+    keys, columns = [*in_words.keys, "observed"], [*in_words.columns, label]
+    return in_words.model_copy(update={"keys": keys, "columns": columns, "rows": rows})
+
+
 def training_error(base: Base, training: Training) -> float:
     scores = base.score(training.X)
     if not training.grades:
@@ -91,7 +116,9 @@ def _front(points: list[dict[str, float]], errors: Mapping[int, float], found: F
     }
     remarks = dict.fromkeys(errors, say("no better than fewer rules"))
     remarks |= dict.fromkeys(front.non_dominated(errors), say("on the Pareto front"))
-    if found.default is None:
+    if len(errors) == 1:
+        remarks = dict.fromkeys(errors, say("the only size"))
+    elif found.default is None:
         remarks[front.elbow(errors)] = say("the elbow of the front")
     else:
         remarks[found.default] = say("the smallest that the search found about as good as the best")
@@ -104,12 +131,15 @@ def _front(points: list[dict[str, float]], errors: Mapping[int, float], found: F
     )
 
 
+def _to_risk(indicator: Indicator, trend: int) -> str:
+    if indicator.categories:
+        names = indicator.categories if trend > 0 else indicator.categories[::-1]
+        return say("{name} goes from {safest} to {riskiest}", name=indicator.label, safest=names[0], riskiest=names[-1])
+    return say("{name} rises", name=indicator.label) if trend > 0 else say("{name} falls", name=indicator.label)
+
+
 def _held(training: Training, trends: np.ndarray) -> str:
-    held = [
-        say("{name} rises", name=each.label) if trend > 0 else say("{name} falls", name=each.label)
-        for each, trend in zip(training.encoder.indicators, trends, strict=True)
-        if trend
-    ]
+    held = [_to_risk(each, trend) for each, trend in zip(training.encoder.indicators, trends, strict=True) if trend]
     if not held:
         return say("No direction was held.")
     named, more = joined(held[:MOST_TRENDS_NAMED], say(" or as ")), len(held) - MOST_TRENDS_NAMED
@@ -126,7 +156,10 @@ def _held(training: Training, trends: np.ndarray) -> str:
 
 
 def _directions(training: Training, found: Found) -> Sheet:
-    words = {1: say("riskiest when higher"), -1: say("riskiest when lower"), 0: say("free")}
+    def direction(indicator: Indicator, trend: int) -> str:
+        if trend and indicator.categories and not indicator.ordered:
+            return say("riskiest when {category}", category=indicator.categories[-1 if trend > 0 else 0])
+        return {1: say("riskiest when higher"), -1: say("riskiest when lower"), 0: say("free")}[trend]
 
     def why(column: int) -> str:
         if training.encoder.indicators[column].trend is not None:
@@ -140,7 +173,7 @@ def _directions(training: Training, found: Found) -> Sheet:
         title=say("Directions held"),
         columns={"indicator": say("indicator"), "direction": say("direction"), "why": say("why")},
         rows=[
-            [each.label, words[int(trend)], why(column)]
+            [each.label, direction(each, int(trend)), why(column)]
             for column, (each, trend) in enumerate(zip(training.encoder.indicators, found.trends, strict=True))
         ],
     )

@@ -68,7 +68,7 @@ def _conditions(rule: Rule, grid: Grid) -> list[Condition]:
         else:
             ends = [(first, last) if kind == RISING else (last, first) for _, kind, first, last in genes]
             ramps = [(float(column.knots[start]), float(column.knots[end])) for start, end in ends]
-            conditions.append(
-                Condition(indicator=column.source, term=words.term_for(ramps, grid.match(genes)), ramps=ramps)
-            )
+            # An indicator with two values, such as 0 and 1, is told by its value.
+            term = words.term_for(ramps, grid.match(genes)) if len(column.knots) > 2 else ""
+            conditions.append(Condition(indicator=column.source, term=term, ramps=ramps))
     return conditions

@@ -1,5 +1,6 @@
 """Short rules in words, and in the table's own units."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -22,8 +23,13 @@ _TERMS = {
     "high": say("high"),
     "very high": say("very high"),
 }
+_SIDES = {
+    "high": ("not very low", "not low", "high", "very high"),
+    "low": ("not very high", "not high", "low", "very low"),
+}
 _WIDE = 0.5
 """A ramp over this share of an indicator's rows is no threshold."""
+_READS_AS_SYNTAX = re.compile(r"\b(and|or|not|blank)\b", re.IGNORECASE)
 
 
 def term_for(ramps: list[Ramp], degrees: np.ndarray) -> str:
@@ -37,23 +43,38 @@ def term_for(ramps: list[Ramp], degrees: np.ndarray) -> str:
     return f"not {far}" if share <= 0.9 else f"not very {far}"
 
 
+def true_term(term: str, ramps: list[Ramp]) -> str:
+    """Return the `term`, unless it is one of ours and the ramps were edited to say otherwise."""
+    if term.casefold() not in _TERMS:
+        return term
+    sides = {_side(ramp) for ramp in ramps}
+    side = "medium" if len(sides) > 1 else sides.pop()
+    return term if term.casefold() in _SIDES.get(side, (side,)) else side
+
+
+def _side(ramp: Ramp) -> str:
+    return "high" if ramp[0] < ramp[1] else "low"
+
+
 def in_words(base: ShortRules, indicators: Sequence[Indicator], target: str) -> Sheet:
     rows = [
         [number + 1, rule.rows, sentence(base, number, indicators, target)] for number, rule in enumerate(base.rules)
     ]
     if base.grades:
         how = say(
-            "A rule's beliefs are what it would make of the usual ones, {usual}, and it shifts any row's odds as far.",
-            usual=_beliefs(base.grades, base.usual),
+            "A rule's beliefs are not the shares among its rows. They are what it alone would make of the usual ones, "
+            "{usual}, and it shifts any row's odds as far.",
+            usual=beliefs_in_words(base.grades, base.usual),
         )
-        start = _beliefs(base.grades, base.otherwise)
+        start = beliefs_in_words(base.grades, base.otherwise)
     else:
-        how, start = say("Each rule that it matches adds its effect."), in_digits(base.otherwise[0], _span(base), 4)
+        how, start = say("Each rule that it matches adds its effect."), figure(base.otherwise[0], _span(base), 4)
     return Sheet(
         key="rules_in_words",
         title=counted("The {count} rule", "The {count} rules, the strongest first", base.n_rules),
         columns={"rule": say("rule"), "rows": say("rows"), "says": say("says")},
         rows=rows,
+        leading=True,
         note=say(
             "With no rule, a row's {target} is {start}. {how} A row near a threshold matches in part.",
             target=target,
@@ -68,19 +89,25 @@ def sentence(base: ShortRules, number: int, indicators: Sequence[Indicator], tar
     rule = base.rules[number]
     conditions = joined((_condition(each, indicators[each.indicator]) for each in rule.conditions), say(" AND "))
     if base.grades:
-        then = say("{target} is {beliefs}", target=target, beliefs=_beliefs(base.grades, rule.then))
+        then = say("{target} is {beliefs}", target=target, beliefs=beliefs_in_words(base.grades, rule.then))
     elif rule.then[0] < 0:
-        then = say("{target} falls by {effect:.3g}", target=target, effect=-rule.then[0])
+        then = say("{target} falls by {effect}", target=target, effect=figure(-rule.then[0], 0, 3))
     else:
-        then = say("{target} rises by {effect:.3g}", target=target, effect=rule.then[0])
+        then = say("{target} rises by {effect}", target=target, effect=figure(rule.then[0], 0, 3))
     return say("IF {conditions} THEN {conclusion}", conditions=conditions, conclusion=then)
+
+
+def figure(value: float, span: float, digits: int) -> str:
+    """Write a number as `in_digits` does, but 91700 for 9.17e+04."""
+    written = in_digits(value, span, digits)
+    return f"{float(written):.0f}" if "e+" in written and abs(value) < 1e15 else written
 
 
 def _span(base: ShortRules) -> float:
     return float(np.ptp(base.bounds)) if base.bounds else 0.0
 
 
-def _beliefs(grades: list[str], beliefs: list[float]) -> str:
+def beliefs_in_words(grades: list[str], beliefs: list[float]) -> str:
     """List the beliefs, the greatest first. That in the riskiest grade is given however small."""
     shares = dict(zip(grades, np.divide(beliefs, sum(beliefs)).tolist(), strict=True))
     shown = [
@@ -88,10 +115,14 @@ def _beliefs(grades: list[str], beliefs: list[float]) -> str:
         for grade in sorted(shares, key=lambda each: -shares[each])
         if shares[grade] >= 0.005 or grade == grades[-1]
     ]
+    if any(grade[-1:].isdigit() for grade in grades):  # "2 46%" would read as one number.
+        return joined(say("{grade} ({share})", grade=grade, share=_percent(shares[grade])) for grade in shown)
     return joined(say("{grade} {share}", grade=grade, share=_percent(shares[grade])) for grade in shown)
 
 
 def _percent(share: float) -> str:
+    if share == 0:
+        return "0%"
     if not 0.0001 <= share <= 0.999:
         return "<0.01%" if share < 0.5 else "100%"
     return f"{share:.0%}" if 0.095 <= share < 0.99 else f"{100 * share:.{3 if share > 0.5 else 2}g}%"
@@ -103,7 +134,13 @@ def _condition(condition: Condition, indicator: Indicator) -> str:
         return say("{name} is blank", name=name) if condition.blank else say("{name} is not blank", name=name)
     if indicator.categories:
         return _categories(name, indicator.categories, condition)
-    term = _TERMS.get(condition.term, condition.term)
+    term, ramp = condition.term, condition.ramps[0]
+    if len(condition.ramps) == 1:
+        if not term and set(ramp) == {indicator.low, *indicator.cuts, indicator.high}:
+            return say("{name} is {value}", name=name, value=_value(ramp[1], indicator))
+        if term in _TERMS and _is_wide(ramp, indicator):
+            term = _side(ramp)
+    term = _TERMS.get(term, term)
     where = _where(condition.ramps, indicator)
     return (
         say("{name} is {term} ({where})", name=name, term=term, where=where)
@@ -117,7 +154,10 @@ def _categories(name: str, categories: list[str], condition: Condition) -> str:
     degrees = np.isin(codes, condition.among) * 1.0 if condition.among else np.ones(len(codes))
     for start, end in condition.ramps:
         degrees *= np.clip((codes - start) / (end - start), 0, 1)
-    whole, part, none = (np.array(categories)[mask].tolist() for mask in (degrees == 1, degrees % 1 > 0, degrees == 0))
+    names = np.array([f"'{each}'" if _READS_AS_SYNTAX.search(each) else each for each in categories])
+    whole, part, none = (names[mask].tolist() for mask in (degrees == 1, degrees % 1 > 0, degrees == 0))
+    if not whole:
+        return say("{name} is in part {categories}", name=name, categories=joined(part, say(" or ")) or say("nothing"))
     if not part and 0 < len(none) < len(whole) - 1:
         return say("{name} is not {categories}", name=name, categories=joined(none, say(" or ")))
     words = say("{name} is {categories}", name=name, categories=joined(whole, say(" or ")))
@@ -130,15 +170,24 @@ def _categories(name: str, categories: list[str], condition: Condition) -> str:
 
 def _where(ramps: list[Ramp], indicator: Indicator) -> str:
     middles = sorted(map(_middle, ramps))
-    if len(ramps) > 1:
+    if len(set(map(_side, ramps))) > 1:
         return say("about {low} to {high}", low=_value(middles[0], indicator), high=_value(middles[-1], indicator))
-    (start, end), middle = ramps[0], _value(middles[0], indicator)
-    rows_below = np.interp(
-        [start, end], [indicator.low, *indicator.cuts, indicator.high], np.cumsum([0, *indicator.counts])
-    )
-    if np.ptp(rows_below) > _WIDE * sum(indicator.counts):
-        return say("the more so from {start} to {end}", start=_value(start, indicator), end=_value(end, indicator))
-    return say("over about {value}", value=middle) if start < end else say("under about {value}", value=middle)
+    return joined((_along(ramp, indicator) for ramp in ramps), say(" and "))
+
+
+def _along(ramp: Ramp, indicator: Indicator) -> str:
+    start, end, middle = (_value(value, indicator) for value in (*ramp, _middle(ramp)))
+    rises = _side(ramp) == "high"
+    if not _is_wide(ramp, indicator):
+        return say("over about {value}", value=middle) if rises else say("under about {value}", value=middle)
+    if rises:
+        return say("the more so from {start} to {end}", start=start, end=end)
+    return say("the more so from {start} down to {end}", start=start, end=end)
+
+
+def _is_wide(ramp: Ramp, indicator: Indicator) -> bool:
+    rows_below = np.interp(ramp, [indicator.low, *indicator.cuts, indicator.high], np.cumsum([0, *indicator.counts]))
+    return bool(np.ptp(rows_below) > _WIDE * sum(indicator.counts))
 
 
 def _middle(ramp: Ramp) -> float:
@@ -149,5 +198,5 @@ def _middle(ramp: Ramp) -> float:
 def _value(value: float, indicator: Indicator) -> str:
     unit, span = indicator.notation.unit or "", indicator.high - indicator.low
     if parts := {"%": 100, "‰": 1000}.get(unit):
-        return in_digits(parts * value, parts * span, 6) + unit
-    return f"{in_digits(value, span, 6)} {unit}".strip()
+        return figure(parts * value, parts * span, 6) + unit
+    return f"{figure(value, span, 6)} {unit}".strip()
