@@ -17,7 +17,7 @@ from riskmill.core.errors import InputError
 from riskmill.core.plans import Plan, Round, seeded
 from riskmill.core.result.messages import listing, say
 
-_MOST_ROWS, _PENALTY = 50_000, 1.0
+_MOST_ROWS, _PENALTY, _FAR_BEYOND = 50_000, 1.0, 3
 
 
 def starts(training: Training, settings: Settings) -> list[ShortBase]:
@@ -60,9 +60,13 @@ def _for_encoder(given: ShortRules, training: Training) -> dict[str, object]:
 
 def _signs(rule: ShortRule, training: Training) -> set[float]:
     """Return the signs that the stated directions demand of a rule's effect."""
-    trends = [training.encoder.indicators[each.indicator].trend or 0 for each in rule.conditions]
-    ramps = [(trend, ramp) for trend, each in zip(trends, rule.conditions, strict=True) for ramp in each.ramps]
-    return {trend * np.sign(end - start) for trend, (start, end) in ramps if trend}
+    signs = set()
+    for condition in rule.conditions:
+        indicator = training.encoder.indicators[condition.indicator]
+        is_among = np.isin(np.arange(len(indicator.categories or ())), condition.among)
+        slopes = [*(end - start for start, end in condition.ramps), *np.diff(is_among.astype(int))]
+        signs |= {(indicator.trend or 0) * np.sign(slope) for slope in slopes}
+    return signs - {0}
 
 
 def _rises(base: ShortBase) -> np.ndarray:
@@ -86,12 +90,41 @@ def seconds(training: Training, settings: Settings) -> float:
 def search(training: Training, settings: Settings, seed: int) -> Plan[Found]:
     (base,) = starts(training, settings)
     found = Found({base.n_rules: base}, trends=np.array([each.trend or 0 for each in training.encoder.indicators]))
+    found.notices += _likely_slips(base, training)
     if settings.train and "beliefs" not in settings.frozen:
         X, y = training.sample(_MOST_ROWS, seeded(seed))
         refit = _Refit(base, training, settings, X, y)
         (moves,) = yield Round([refit.moves], say("Training"))
         found.bases[base.n_rules], found.start = refit.moved(moves), base
     return found
+
+
+def _likely_slips(base: ShortBase, training: Training) -> list[str]:
+    """Name the edits that are allowed, but seldom do what was meant."""
+    indicators = training.encoder.indicators
+    notices: list[str] = []
+    vetoes = [number for number, rule in enumerate(base.rules, 1) if base.grades and 0 in rule.then]
+    if vetoes:
+        notices.append(
+            say(
+                "A belief of 0 rules a grade out for any row that matches at all. Unless that is meant, write a small "
+                "one such as 0.01 in rule {rules}.",
+                rules=listing(vetoes),
+            )
+        )
+    for number, rule in enumerate(base.rules, 1):
+        for condition in rule.conditions:
+            indicator = indicators[condition.indicator]
+            is_share = indicator.notation.unit in ("%", "‰")
+            if is_share and np.abs(condition.ramps).max(initial=0) > _FAR_BEYOND * max(abs(indicator.high), 1):
+                notices.append(
+                    say(
+                        "Rule {rule} lies far beyond the values of '{name}'. For 40%, write 40% or 0.4, not 40.",
+                        rule=number,
+                        name=indicator.name,
+                    )
+                )
+    return notices
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
+from riskmill.core.brb.short import words
 from riskmill.core.brb.short.rules import Condition, Reading, ShortRule, ShortRules
 from riskmill.core.data.indicator import Indicator
 from riskmill.core.errors import InputError, invalid
@@ -24,8 +25,10 @@ from riskmill.core.tables.values import category_of_each, number_in, plain
 
 FIELD = "params.rule_base"
 _FIRST_COLUMNS = 2
-_RAMP = re.compile(r"from (.+?) to (.+?)(?: and (?=from )|$)")
-_HAS_A_MARK = re.compile(r"\||^#\d+$|\b(from|to|and)\b")
+_RAMP = re.compile(r"from (.+?) to (.+?)(?: and (?=from .+ to )|$)", re.IGNORECASE)
+_ONE_OF = re.compile(r"one of ", re.IGNORECASE)
+_LOGIC = re.compile(r"(not|.*\b(and|or))", re.IGNORECASE)
+_HAS_A_MARK = re.compile(r"\||^#\d+$|\b(from|to|and)\b", re.IGNORECASE)
 _DISTANCE = re.compile(r"distance of (.+) from [-+\d.e]+")
 _NAMED_ROWS = ("otherwise", "usual", "lowest", "highest", "utility", "if blank", "direction")
 
@@ -101,6 +104,8 @@ def named_indicators(cells: Cells) -> list[Named]:
 
 def from_cells(cells: Cells) -> ShortRules:
     table = _Table(cells)
+    if not table.conclusion("otherwise"):
+        raise InputError(say("Fill in the row 'otherwise' with the answer where no rule matches."), FIELD)
     try:
         readings = [table.reading(column) for column in table.indicators]
         rules = [table.rule(place, row, readings) for place, row in table.rules]
@@ -149,7 +154,14 @@ class _Table:
         return [name for row in self._categories if (name := row[column])] or None
 
     def conclusion(self, name: str) -> list[float]:
-        return self._conclusion(*self._named[name]) if name in self._named else []
+        if name not in self._named:
+            return []
+        place, row = self._named[name]
+        values = self._conclusion(place, row)
+        if self.grades and name in ("otherwise", "usual") and min(values) <= 0:
+            fault = say("Rules, row {place}: '{name}' needs a belief above 0 in every grade.", place=place, name=name)
+            raise InputError(fault, FIELD)
+        return values
 
     def reading(self, column: int) -> Reading:
         reading = Reading(name=self.indicators[column], typical=0, categories=self.categories(column))
@@ -166,7 +178,11 @@ class _Table:
                 say("Rules, row {place}: the rule has no condition. Add one, or remove it.", place=place), FIELD
             )
         rows = number_in(row[1]) if self._has_rows else None
-        return ShortRule(conditions=conditions, then=self._conclusion(place, row), rows=max(int(rows or 0), 0))
+        then = self._conclusion(place, row)
+        if self.grades and (min(then) < 0 or not any(then)):
+            fault = say("Rules, row {place}: give the rule a belief above 0, and none below.", place=place)
+            raise InputError(fault, FIELD)
+        return ShortRule(conditions=conditions, then=then, rows=max(int(rows or 0), 0))
 
     def _conclusion(self, place: int, row: list[str | None]) -> list[float]:
         names = [f"belief in {grade}" for grade in self.grades] or ["effect"]
@@ -177,12 +193,15 @@ class _Table:
 def _condition(cell: str, indicator: int, reading: Reading, place: int) -> Condition:
     if plain(cell) in ("blank", "not blank"):
         return Condition(indicator=indicator, blank=plain(cell) == "blank")
-    if matches := list(_RAMP.finditer(cell)) if not cell.startswith("one of ") else []:
+    one_of = _ONE_OF.match(cell)
+    if not one_of and (matches := list(_RAMP.finditer(cell))):
         ramps = [(_value(match[1], reading, place), _value(match[2], reading, place)) for match in matches]
-        if all(start != end for start, end in ramps):
-            return Condition(indicator=indicator, term=cell[: matches[0].start()].strip(), ramps=ramps)
+        term = cell[: matches[0].start()].strip()
+        # A term is only a name, so the "not" of "not from 3 to 5" would have no effect.
+        if all(start != end for start, end in ramps) and not _LOGIC.fullmatch(term):
+            return Condition(indicator=indicator, term=words.true_term(term, ramps), ramps=ramps)
     elif reading.categories:
-        names = cell.removeprefix("one of ").split("|")
+        names = cell[one_of.end() if one_of else 0 :].split("|")
         return Condition(indicator=indicator, among=[int(_value(name, reading, place)) for name in names])
     fault = say(
         "Rules, row {place}, column '{name}': '{cell}' is not a condition. Write one such as 'high from 300 to 500', "
