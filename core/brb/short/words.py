@@ -74,7 +74,6 @@ def in_words(base: ShortRules, indicators: Sequence[Indicator], target: str) -> 
         title=counted("The {count} rule", "The {count} rules, the strongest first", base.n_rules),
         columns={"rule": say("rule"), "rows": say("rows"), "says": say("says")},
         rows=rows,
-        leading=True,
         note=say(
             "With no rule, a row's {target} is {start}. {how} A row near a threshold matches in part.",
             target=target,

@@ -76,10 +76,6 @@ def test_what_cannot_be_read_as_meant_is_refused_with_its_row(edit):
         assess(**edit)
 
 
-def test_the_rules_come_before_the_charts():
-    assert [each.key for each in assess(depth="blank").result.tables if each.leading] == ["rules_in_words"]
-
-
 def test_likely_slips_are_named():
     notices = " ".join(assess((0, 1), damp="from 30 to 50").result.notices)
     assert "A belief of 0" in notices
