@@ -27,9 +27,10 @@ def describe(
     """Describe the base of `size` rules, and the front with its training `errors` and `held_out` ones."""
     base = found.bases[size]
     rules = base.tables(training.encoder, Number(name=training.target_name))
+    caution = _how_to_read(base)
     if not errors:
         summary = say("{size} given rules assessed {rows:,} rows.", size=size, rows=len(training.y))
-        return Result(summary=[summary], notices=list(found.notices), metrics={"n_rules": size}, tables=rules)
+        return Result(summary=[summary, *caution], notices=list(found.notices), metrics={"n_rules": size}, tables=rules)
 
     if isinstance(base, ShortBase):
         rules[0] = _with_outcomes(rules[0], base, training)
@@ -51,7 +52,7 @@ def describe(
         rows=len(training.y),
     )
     result = Result(
-        summary=[fit, _held(training, found.trends)],
+        summary=[fit, _held(training, found.trends), *caution],
         notices=list(found.notices),
         metrics={"n_rules": size, "train_mse": errors[size]},
         front=points,
@@ -72,6 +73,14 @@ def describe(
         result.tables.append(moved_rules(found.start, base))
     _add_contrary_rows(result, base, training)
     return result
+
+
+def _how_to_read(base: Base) -> list[str]:
+    if not (isinstance(base, ShortBase) and base.grades):
+        return []
+    return [
+        say("A rule's percentages are weights of evidence, not frequencies; a row's chances come from all its rules.")
+    ]
 
 
 def _with_outcomes(in_words: Sheet, base: ShortBase, training: Training) -> Sheet:

@@ -124,7 +124,13 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
 
 def _own_scale(base: Base) -> Target:
     """Return what rules that were given with no target predict."""
-    return Grades(name="risk", grades=base.grades, utilities=base.utilities) if base.grades else Number(name="risk")
+    if not base.grades:
+        return Number(name="risk")
+    named = Grades(name="risk", grades=base.grades)
+    # Rules for grades that count down are written in ranks, but answer in the grades' own numbers.
+    if _rises(named.numbers[::-1]) and base.utilities == named.predicted_values:
+        return named
+    return Grades(name="risk", grades=base.grades, utilities=base.utilities)
 
 
 def rescale(target: Target, settings: Settings) -> Target:
@@ -187,7 +193,9 @@ def settle(training: Training, settings: Settings) -> Settings:
 def _columns(settings: Settings) -> list[Named] | None:
     if settings.rule_base is None:
         return None
-    return (sheet if _is_short(settings) else layered_sheet).named_indicators(settings.rule_base)
+    if not _is_short(settings):
+        return layered_sheet.named_indicators(settings.rule_base)
+    return [replace(each, may_be_empty=not settings.train) for each in sheet.named_indicators(settings.rule_base)]
 
 
 METHOD = Method(

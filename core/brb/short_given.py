@@ -10,7 +10,7 @@ from riskmill.core.brb.found import Found
 from riskmill.core.brb.settings import Settings
 from riskmill.core.brb.short import decoding, sheet
 from riskmill.core.brb.short.base import ShortBase
-from riskmill.core.brb.short.rules import ShortRule, ShortRules
+from riskmill.core.brb.short.rules import Reading, ShortRule, ShortRules
 from riskmill.core.data.targets import Grades
 from riskmill.core.data.training import Training
 from riskmill.core.errors import InputError
@@ -52,6 +52,8 @@ def _for_encoder(given: ShortRules, training: Training) -> dict[str, object]:
                 "The categories of '{name}' are not the rules' own. Give it those, in order.", name=reading.name
             )
             raise InputError(fault, sheet.FIELD)
+    for own in fields["readings"]:  # The job may state a band that the sheet does not.
+        own["direction"] = Reading.of(indicators[position[own["name"]]]).direction
     for rule in fields["rules"]:
         for condition in rule["conditions"]:
             condition["indicator"] = position[given.indicators[condition["indicator"]]]

@@ -26,6 +26,8 @@ SIZES = (3, 4, 5, 6, 7, 8, 12, 20, 30, 45, 70, 110, 170)
 _FOLDS, _MOST_ISLANDS, _ROWS = 5, 100, 20_000
 _OF_THE_ERROR, _OF_THE_SIGNAL, _OF_THE_SPREAD = 0.016, 0.05, 0.0005
 """A base is about as good as the consensus if its gap is within both first shares, or else within the third."""
+_LUCKY_ROWS = 4
+"""On pure noise, the islands' best generation may beat the mean by the error of about so many rows."""
 
 
 @dataclass(frozen=True)
@@ -171,8 +173,10 @@ def search(training: Training, settings: Settings, seed: int) -> Plan[Found]:
 
 
 def _allowance(work: _Search, noise: float) -> float:
-    """Return the gap from the consensus that is not worth more rules."""
+    """Return the gap from the consensus that is not worth more rules: any, if it does not beat the mean."""
     spread = float(work.training.y.var()) if work.training.grades else 1.0
+    if noise >= spread * (1 - _LUCKY_ROWS / len(work.training.y)):
+        return np.inf
     return max(min(_OF_THE_ERROR * noise, _OF_THE_SIGNAL * (spread - noise)), _OF_THE_SPREAD * spread)
 
 

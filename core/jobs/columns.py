@@ -70,7 +70,13 @@ def _named_by_settings(table: Table, spec: JobSpec, method: Method[Any], named: 
     column_of = {Direction.parse(words).label(name): name for name, words in stated.items()}
     described = {column_of.get(each.label, each.name or each.label): each for each in named}
     orders = {name: order for name, each in described.items() if (order := _order(table, spec, name, each))}
-    frame = table.frame[_checked(table, spec, list(described), as_written=orders)]
+    empty = [
+        name
+        for name, each in described.items()
+        if each.may_be_empty and table.column(name, "indicators").kind == "empty"
+    ]
+    frame = table.frame[_checked(table, spec, list(described), as_written=[*orders, *empty])]
+    frame[empty] = np.nan
     for name, order in orders.items():
         positions = np.nan_to_num(category_codes(table.written(name), order), nan=-1).astype(int)
         frame[name] = pd.Categorical.from_codes(positions, order, ordered=True)

@@ -124,6 +124,8 @@ class Named:
         Its categories in their order, if the settings list them.
     mentioned
         The values that they name, unless they also speak of what lies between two categories.
+    may_be_empty
+        Whether they can do with a column that has no values.
     """
 
     label: str
@@ -131,6 +133,7 @@ class Named:
     direction: str | None = None
     categories: list[str] | None = None
     mentioned: list[str] | None = None
+    may_be_empty: bool = False
 
 
 @dataclass(frozen=True)

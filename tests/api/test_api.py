@@ -99,6 +99,14 @@ def test_downloads(bench, done):
     assert len(pd.read_csv(io.BytesIO(bench.http.get(f"{done}/predictions.csv").data))["prediction"]) == 400
 
 
+def test_short_rules_are_shown_once_and_before_the_charts(bench, leaks):
+    job = bench.finish(bench.submit(leaks, params={"effort": 0.05, "n_rules": 3}, validation={"folds": 0}).json["id"])
+    for url in (f"/jobs/{job.id}", f"/api/v1/jobs/{job.id}/report.html"):
+        before, _, after = bench.http.get(url).text.partition("<figure")
+        assert after
+        assert [part.count("the strongest first</h2>") for part in (before, after)] == [1, 0]
+
+
 def test_an_error_in_a_unit_fails_the_job_with_its_reason(bench, leaks, monkeypatch):
     monkeypatch.setattr("riskmill.core.brb.paper.evolve", lambda *_: 1 / 0)
     job = bench.finish(bench.submit(leaks, **QUICK).json["id"])

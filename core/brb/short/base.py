@@ -65,9 +65,12 @@ class ShortBase(ShortRules):
         return Scores(self._predictions(totals), beliefs.argmax(axis=1), beliefs)
 
     def effects(self, X: np.ndarray, typical: np.ndarray) -> np.ndarray:
-        """A number's are taken before its bounds, so that a row at one still has drivers. A blank may have one too."""
+        """Measure from the rules' own typical values, since a batch that they assess may have none.
+
+        A number's are taken before its bounds, so that a row at one still has drivers. A blank may have one too.
+        """
         matcher, effects = self.matcher, np.empty(X.shape)
-        usual = matcher.degrees(typical[None])[0]
+        usual = matcher.degrees(np.array([[each.typical for each in self.readings]]))[0]
         for rows, degrees in self._blocks(X):
             moved = matching.changes(degrees, usual, matcher.sources, matcher.starts, self.evidence, X.shape[1])
             if self.grades:
@@ -106,7 +109,7 @@ class ShortBase(ShortRules):
         return found
 
     def tables(self, encoder: Encoder, target: Target) -> list[Sheet]:
-        return [words.in_words(self, encoder.indicators, target.name), sheet.to_sheet(self, encoder.indicators)]
+        return [words.in_words(self, encoder.indicators, target.name), sheet.to_sheet(self)]
 
     def _steps(self, matched: np.ndarray, target: Target) -> tuple[np.ndarray, np.ndarray]:
         """Return the rules that a row matches, the strongest first, and the prediction before and after each."""

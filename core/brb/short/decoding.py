@@ -49,9 +49,8 @@ def decode(state: dict[str, Any], training: Training, grid: Grid) -> ShortBase:
         fields = {"otherwise": start, "bounds": (training.y.min(), training.y.max())}
     rows = np.round((matches >= 0.5 - 1e-9).mean(axis=1) * len(training.y)).astype(int)
     strongest = np.argsort(-np.abs(effects) * matches.std(axis=1), kind="stable")
-    indicators = training.encoder.indicators
     return ShortBase(
-        readings=[Reading(name=each.label, typical=each.typical, categories=each.categories) for each in indicators],
+        readings=[Reading.of(each) for each in training.encoder.indicators],
         rules=[ShortRule(conditions=_conditions(rules[k], grid), then=then[k], rows=rows[k]) for k in strongest],
         **fields,
     )

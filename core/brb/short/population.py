@@ -95,10 +95,10 @@ class Population:
             self.fit(steps=int(not self.goal.is_linear))
 
     def fit(self, steps: int = 1) -> None:
-        """Take Newton steps, and then remove any rule whose effect has turned against a trend."""
+        """Take Newton steps, and then remove any rule that has turned against a trend or repeats another."""
         for _ in range(steps):
             self._step()
-        while (self._signs * self.effects < 0).any():
+        while (self._signs * self.effects < 0).any() or self._repeats().any():
             self._cull(0)
 
     def tune_penalty(self) -> None:
@@ -113,6 +113,16 @@ class Population:
     def _traits(self, rules: Sequence[Rule]) -> tuple[np.ndarray, np.ndarray]:
         signs = [allowed_sign(rule, self.trends) for rule in rules]
         return np.array(list(map(self.price, rules)), float), np.array(signs, float)
+
+    def _repeats(self) -> np.ndarray:
+        """Mark the commoner of each two rules that are a lone condition and its opposite, as they say the same."""
+        lone = {rule[0]: number for number, rule in enumerate(self.rules) if len(rule) == 1}
+        repeats = np.zeros(len(self), bool)
+        for gene, number in lone.items():
+            other = lone.get(self.grid.vocabulary.opposite(gene), -1)
+            if other > number:
+                repeats[number if self._matches[number].mean() > 0.5 + _TIED else other] = True
+        return repeats
 
     def _burdens(self, rules: Sequence[Rule]) -> np.ndarray:
         return (1 + self.brevity) ** (np.array(list(map(len, rules))) - 1.0)
@@ -141,10 +151,10 @@ class Population:
         return self.goal.losses(fitted).sum() + self.penalty * self._prices @ effects**2 / 2
 
     def _cull(self, count: int) -> None:
-        """Remove `count` rules and all that break a trend, one by one, letting the others' effects make up for each."""
+        """Remove `count` rules and all that break a trend or repeat, one by one, as the others make up for each."""
         inverse, effects = self._whitener.T @ self._whitener, self.effects.copy()
-        alive, burdens = np.ones(len(self), bool), self._burdens(self.rules)
-        while (wrong := alive & (self._signs * effects < 0)).any() or alive.sum() > len(self) - count:
+        alive, burdens, repeats = np.ones(len(self), bool), self._burdens(self.rules), self._repeats()
+        while (wrong := alive & (repeats | (self._signs * effects < 0))).any() or alive.sum() > len(self) - count:
             harm = effects**2 / np.maximum(inverse.diagonal(), 1e-300) / burdens
             harm[~(wrong if wrong.any() else alive)] = np.inf
             weakest = (harm <= harm.min() * (1 + _TIED)).argmax()

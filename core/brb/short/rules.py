@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import ConfigDict, Field, NonNegativeInt, model_validator
 
 from riskmill.core.data.encoder import Encoder
+from riskmill.core.data.indicator import Indicator
 from riskmill.core.data.parts import Part, require_length, require_width
 from riskmill.core.data.targets import Target
 from riskmill.core.methods import Predictor
@@ -21,6 +22,12 @@ class Reading(Part):
     name: str
     typical: float
     categories: list[str] | None = None
+    direction: str | None = Field(None, description="The band that it is a distance from, such as away 7.")
+
+    @classmethod
+    def of(cls, indicator: Indicator) -> Self:
+        band = indicator.direction if indicator.label != indicator.name else None
+        return cls(name=indicator.label, typical=indicator.typical, categories=indicator.categories, direction=band)
 
 
 class Condition(Part):

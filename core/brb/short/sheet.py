@@ -4,7 +4,6 @@ Each rule is a row, with a column for each indicator and then its beliefs or its
 """
 
 import re
-from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any
 
@@ -13,7 +12,6 @@ from pydantic import ValidationError
 
 from riskmill.core.brb.short import words
 from riskmill.core.brb.short.rules import Condition, Reading, ShortRule, ShortRules
-from riskmill.core.data.indicator import Indicator
 from riskmill.core.errors import InputError, invalid
 from riskmill.core.methods.contract import Named
 from riskmill.core.result import Sheet
@@ -33,8 +31,8 @@ _DISTANCE = re.compile(r"distance of (.+) from [-+\d.e]+")
 _NAMED_ROWS = ("otherwise", "usual", "lowest", "highest", "utility", "if blank", "direction")
 
 
-def to_sheet(base: ShortRules, indicators: Sequence[Indicator] = ()) -> Sheet:
-    """Write the rules at full precision. `indicators` supply the bands that some are measured from."""
+def to_sheet(base: ShortRules) -> Sheet:
+    """Write the rules at full precision."""
     no_conditions, no_conclusion = [None] * len(base.readings), [None] * len(base.otherwise)
     rows: list[list[Any]] = []
     for number, rule in enumerate(base.rules, 1):
@@ -48,7 +46,7 @@ def to_sheet(base: ShortRules, indicators: Sequence[Indicator] = ()) -> Sheet:
         rows.append([name, None, *no_conditions, bound])
     typical = [_spelled(each.typical, each) if each.categories else each.typical for each in base.readings]
     rows.append(["if blank", None, *typical, *no_conclusion])
-    if any(bands := [each.direction if each.label != each.name else None for each in indicators]):
+    if any(bands := [each.direction for each in base.readings]):
         rows.append(["direction", None, *bands, *no_conclusion])
     listed = zip_longest(*(each.categories or () for each in base.readings))
     rows += [[f"category {number}", None, *names, *no_conclusion] for number, names in enumerate(listed, 1)]
@@ -164,9 +162,10 @@ class _Table:
         return values
 
     def reading(self, column: int) -> Reading:
-        reading = Reading(name=self.indicators[column], typical=0, categories=self.categories(column))
+        name, direction = self.indicators[column], self.cell("direction", column)
+        reading = Reading(name=name, typical=0, categories=self.categories(column), direction=direction)
         if (cell := self.cell("if blank", column)) is None:
-            fault = say("The rules need a row 'if blank' that says what a blank '{name}' counts as.", name=reading.name)
+            fault = say("The rules need a row 'if blank' that says what a blank '{name}' counts as.", name=name)
             raise InputError(fault, FIELD)
         return reading.model_copy(update={"typical": _value(cell, reading, self._named["if blank"][0])})
 

@@ -62,8 +62,8 @@ def in_words(base: ShortRules, indicators: Sequence[Indicator], target: str) -> 
     ]
     if base.grades:
         how = say(
-            "A rule's beliefs are not the shares among its rows. They are what it alone would make of the usual ones, "
-            "{usual}, and it shifts any row's odds as far.",
+            "The percentages after THEN are weights of evidence, not how often a grade occurs. They are what the rule "
+            "alone would make of the usual shares, {usual}, and it shifts any row's odds as far.",
             usual=beliefs_in_words(base.grades, base.usual),
         )
         start = beliefs_in_words(base.grades, base.otherwise)
@@ -74,6 +74,7 @@ def in_words(base: ShortRules, indicators: Sequence[Indicator], target: str) -> 
         title=counted("The {count} rule", "The {count} rules, the strongest first", base.n_rules),
         columns={"rule": say("rule"), "rows": say("rows"), "says": say("says")},
         rows=rows,
+        leading=True,
         note=say(
             "With no rule, a row's {target} is {start}. {how} A row near a threshold matches in part.",
             target=target,
