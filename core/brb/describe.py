@@ -67,6 +67,8 @@ def describe(
             f"mse_{k}_rules": [(step, best[k]) for step, best in found.history.items()] for k in errors if found.history
         },
     )
+    if found.curve:
+        result.history["islands_rmse"] = list(found.curve.items())
     if found.start:
         before = result.metrics["train_mse_before"] = training_error(found.start, training)
         result.summary.insert(1, say("Before training it was {error:.4g}.", error=before))

@@ -19,7 +19,8 @@ class Found:
 
     `history` maps a generation or epoch to the best error of each rule count by then, in the target's units.
     `dropped` are clear trends that would have cost accuracy. A search that holds rows out gives each size's
-    `estimates` of its RMSE on them, and its `default` size. `start` is the given base that was trained.
+    `estimates` of its RMSE on them, its `default` size, and the `curve` of its islands' RMSE by generation.
+    `start` is the given base that was trained.
     """
 
     bases: dict[int, Base] = field(default_factory=dict)
@@ -27,6 +28,7 @@ class Found:
     trends: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
     dropped: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
     estimates: dict[int, float] = field(default_factory=dict)
+    curve: dict[int, float] = field(default_factory=dict)
     default: int | None = None
     start: Base | None = None
     tables: list[Sheet] = field(default_factory=list)

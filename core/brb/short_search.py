@@ -168,6 +168,7 @@ def search(training: Training, settings: Settings, seed: int) -> Plan[Found]:
             if size in gaps:
                 found.bases[size], gaps[size] = rival, ratio * (consensus.mse + gaps[size]) - consensus.mse
     found.estimates = _estimates(training, consensus.mse, gaps)
+    found.curve = {number: _rmse(training, mse) for number, mse in enumerate(consensus.curve, 1)}
     found.default = min(size for size, gap in gaps.items() if gap <= max(min(gaps.values()) + allowance / 2, allowance))
     return found
 
@@ -192,11 +193,16 @@ def _worth_offering(states: dict[int, dict[str, Any]], allowance: float) -> dict
 
 def _estimates(training: Training, noise: float, gaps: dict[int, float]) -> dict[int, float]:
     """Return each size's RMSE on unseen rows, as the islands' error and its gap from them foretell it."""
+    return {size: _rmse(training, noise + gap) for size, gap in gaps.items()}
+
+
+def _rmse(training: Training, mse: float) -> float:
+    """Take a squared error on the search's scale to an RMSE on the target's."""
     assert training.target
     step = decoding.unit_of(training)
     if training.grades:
         step = float(np.abs(np.diff(training.target.on_scale(np.arange(1, len(training.grades) + 1)))).mean())
-    return {size: step * float(np.sqrt(noise + gap)) for size, gap in gaps.items()}
+    return step * float(np.sqrt(mse))
 
 
 def _island_errors(work: _Search, history: list[Generation]) -> rivals.Errors:

@@ -31,7 +31,7 @@ def in_process(leaks, tmp_path_factory):
 def test_the_estimator_gives_the_commands_model(leaks, in_process):
     rows = read_table(leaks)
     model = BRBRegressor(random_state=7, **PARAMS).fit(rows.iloc[:, :2], rows["leak_size"])
-    assert model.rule_base_.model_dump() == in_process["model"]["predictor"]
+    assert model.rule_base_.model_dump(mode="json") == in_process["model"]["predictor"]
     metrics = in_process["result"]["metrics"]
     assert metrics["cv_rmse"] < metrics["baseline_cv_rmse"] / 4
 
@@ -55,7 +55,7 @@ def test_a_job_from_upload_to_mlflow(broker, request, leaks, in_process, tmp_pat
         assert run["info"]["status"] == "FINISHED"
         assert (params["seed"], params["n_rules"]) == ("7", "[3, 6]")
         assert params["table_sha256"] == hashlib.sha256(leaks.read_bytes()).hexdigest()
-        assert len(stack.mlflow("metrics/get-history", run_id=run_id, metric_key="mse_4_rules")["metrics"]) > 2
+        assert len(stack.mlflow("metrics/get-history", run_id=run_id, metric_key="islands_rmse")["metrics"]) > 2
         artefacts = {file["path"] for file in stack.mlflow("artifacts/list", run_id=run_id)["files"]}
         assert {"front.csv", "front.svg", "rules.csv", "model.json", "models"} <= artefacts
         experiment = stack.mlflow("experiments/get", experiment_id=run["info"]["experiment_id"])["experiment"]

@@ -107,9 +107,15 @@ def test_compare_is_a_parent_run_and_its_model_loads_and_serves(stack, tmp_path)
     run_id, experiment = parent["info"]["run_id"], parent["info"]["experiment_id"]
     search = {"experiment_ids": [experiment], "filter": f"tags.mlflow.parentRunId = '{run_id}'"}
     children = stack.http.post("/mlflow/api/2.0/mlflow/runs/search", json=search).json()["runs"]
-    assert {child["info"]["run_name"] for child in children} == {"early-warning", "logistic", "forest"}
+    assert {child["info"]["run_name"] for child in children} == {
+        "early-warning",
+        "logistic",
+        "forest",
+        "boosting",
+        "blend",
+    }
     names = [{metric["key"] for metric in run["data"]["metrics"]} for run in (parent, *children)]
-    assert names[0] > names[1] == names[2] == names[3] > {"cv_rmse", "cv_accuracy"}
+    assert all(names[0] > own == names[1] > {"cv_rmse", "cv_accuracy"} for own in names[1:])
 
     expected = pd.read_csv(BytesIO(client.score(job["id"], tmp_path / "t.csv")[0]))[["prediction", "grade"]].to_dict(
         "list"

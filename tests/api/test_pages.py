@@ -192,7 +192,7 @@ def test_the_front_tables_names_and_side_by_side(page, stack, leaks, tmp_path):
     expect(page.get_by_role("region", name="Conclusion")).to_contain_text("3 rules predict")
     press(page, "Make it the model")
     expect(page.get_by_text("This is the job's model.")).to_be_visible()
-    assert len(json.loads(stack.client.download(job_id, "model.json"))["predictor"]["weights"]) == 3
+    assert len(json.loads(stack.client.download(job_id, "model.json"))["predictor"]["rules"]) == 3
     book = openpyxl.load_workbook(
         BytesIO(downloaded(page, page.get_by_role("link", name="Workbook")).path().read_bytes())
     )

@@ -19,6 +19,7 @@ JOBS = {
     "brb": {"params": {"effort": 0.2, "n_rules": [3, 5]}, "validation": {"folds": 3}},
     "compare": {"params": {"methods": ["brb"], "settings": {"brb": {"effort": 0.1}}}, "validation": {"folds": 3}},
 }
+VARIANTS = {"brb": {"n_rules_3", "n_rules_4", "n_rules_5"}, "compare": {"brb", "ridge", "forest", "boosting", "blend"}}
 
 
 def assert_one_variant(bench, job_id, variant, query, rows):
@@ -59,7 +60,8 @@ def test_any_variant_can_be_viewed_and_chosen(bench, leaks, method):
     job_id, rows = bench.finish(bench.submit(leaks, method=method, **JOBS[method]).json["id"]).id, pd.read_csv(leaks)
     url = f"/api/v1/jobs/{job_id}"
     own = bench.http.get(f"{url}/result").json
-    assert (own["format"], len({each["cv_rmse"] for each in own["variants"]})) == (2, 3)
+    assert (own["format"], {each["id"] for each in own["variants"]}) == (2, VARIANTS[method])
+    assert len({each["cv_rmse"] for each in own["variants"]}) == len(VARIANTS[method])
     for variant in own["variants"]:
         assert_one_variant(bench, job_id, variant, f"?variant={variant['id']}", rows)
     other = next(each for each in own["variants"] if not each["default"])

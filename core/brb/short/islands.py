@@ -64,18 +64,24 @@ def fitted_by(state: Generation, grid: Grid, goal: Goal) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Consensus:
-    """The islands at the generation that did best. `mse` is their error on the rows that they left out."""
+    """The islands at the generation that did best.
+
+    `mse` is their error on the rows that they left out, and `curve` is that error in each generation.
+    """
 
     members: list[Generation]
     mse: float
+    curve: list[float]
 
     @classmethod
     def of(cls, histories: list[list[Generation]]) -> "Consensus":
         def at(step: int) -> list[Generation]:
             return [history[min(step, len(history) - 1)] for history in histories]
 
-        best = min(range(max(map(len, histories))), key=lambda step: sum(each["loss"] for each in at(step)))
-        return cls(at(best + _GENERATIONS_PAST_BEST), float(np.mean([each["mse"] for each in at(best)])))
+        steps = range(max(map(len, histories)))
+        best = min(steps, key=lambda step: sum(each["loss"] for each in at(step)))
+        curve = [float(np.mean([each["mse"] for each in at(step)])) for step in steps]
+        return cls(at(best + _GENERATIONS_PAST_BEST), curve[best], curve)
 
     def fitted(self, grid: Grid, goal: Goal) -> np.ndarray:
         return np.mean([fitted_by(member, grid, goal) for member in self.members], axis=0)
