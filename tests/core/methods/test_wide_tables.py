@@ -99,7 +99,8 @@ def test_no_job_holds_a_matrix_of_columns_by_columns(name):
     only_references = {"methods": "spa"} if name == "compare" else {}
     fields = {} if name == "spa" else {"target": "y", "folds": 2, "params": only_references}
     run(name, table_of(*wide(12, 30)), **fields)  # Loads the modules and kernels, which take memory too.
-    width = 3_000 if name == "compare" else 2_000  # A comparison holds several models, each linear in the width.
+    # These two hold several models, or a curve for each column. That is linear, but near the bound at 2,000.
+    width = 3_000 if name in ("compare", "rs-lssvm") else 2_000
     job = job_for(name, table_of(*wide(12, width)), **fields)
     tracemalloc.start()
     try:
