@@ -137,12 +137,15 @@ class Leases:
         with self.engine.connect() as connection:
             return dict(connection.execute(query.order_by(jobs.c.touched_at)).all())
 
-    def most_overtaken(self, small_seconds: float) -> str | None:
-        """Return the job that has waited longest for a turn, among the oldest one and those no longer small."""
+    def most_overtaken(self, small_seconds: float, by: str) -> str | None:
+        """Return the job that has waited longest for a turn, among the oldest one and those no longer small.
+
+        The job that they were overtaken `by` is not among them, or a long first unit would earn it as long again.
+        """
         own = ACTIVE, jobs.c.version == self.version
         oldest = sa.select(sa.func.min(jobs.c.created_at)).where(*own).correlate(None).scalar_subquery()
         overtaken = sa.or_(jobs.c.cpu_seconds >= small_seconds, jobs.c.created_at == oldest)
-        query = sa.select(jobs.c.id).where(*own, overtaken, _HAS_WORK).order_by(jobs.c.touched_at)
+        query = sa.select(jobs.c.id).where(*own, overtaken, jobs.c.id != by, _HAS_WORK).order_by(jobs.c.touched_at)
         with self.engine.connect() as connection:
             return connection.scalar(query.limit(1))
 

@@ -39,7 +39,7 @@ class Worker:
             self._owed_seconds += time.monotonic() - started
         while self._owed_seconds > HEAD_START_SECONDS:
             started = time.monotonic()
-            overtaken = self.leases.most_overtaken(SMALL_JOB_SECONDS)
+            overtaken = self.leases.most_overtaken(SMALL_JOB_SECONDS, by=job_id)
             if overtaken and self._take_turn(overtaken):
                 self._owed_seconds -= time.monotonic() - started
             else:

@@ -8,7 +8,9 @@ from servers import eventually
 from riskmill.tracking import outbox
 from riskmill.tracking.leases import MOST_ATTEMPTS, LeaseLost, Leases, outputs
 from riskmill.tracking.schema import metadata
+from riskmill.workers.steps import Output
 from riskmill.workers.sweeper import sweep
+from riskmill.workers.worker import Worker
 
 
 @pytest.fixture
@@ -109,3 +111,22 @@ def test_the_outbox_tries_again_after_a_failure(bench, job):
         outbox.deliver_next(bench.store.engine, lambda _: 1 / 0)
     eventually(lambda: outbox.deliver_next(bench.store.engine, sent.append), 5)
     assert sent == [job]
+
+
+def test_a_head_start_is_made_up_to_other_jobs_and_never_to_its_own(bench, leaks, monkeypatch):
+    def one_turn(job):
+        turns = []
+
+        def compute(claim, _):
+            turns.append(claim.job_id)
+            return Output(b""), 5
+
+        Worker("worker", bench.leases, compute, lambda *_: None).work(job)
+        return turns
+
+    monkeypatch.setattr("riskmill.workers.worker.HEAD_START_SECONDS", 0)
+    first, second = (bench.submit(leaks).json["id"] for _ in range(2))
+    open_round(bench, first, 500)
+    assert one_turn(first) == [first]
+    open_round(bench, second, 500)
+    assert one_turn(second)[:2] == [second, first]
