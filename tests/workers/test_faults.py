@@ -25,7 +25,7 @@ from riskmill.workers.broker import Broker
 
 FAULTS, LEASE = int(os.environ.get("FAULTS", 11)), 4
 MIX = {
-    "brb": {"params": {"effort": 1, "n_rules": [3, 4]}, "validation": {"folds": 0}},
+    "brb": {"params": {"connective": "or", "effort": 1, "n_rules": [3, 4]}, "validation": {"folds": 0}},
     "spa": {},
     "rs-lssvm": {"validation": {"folds": 3}},
     "projection-pursuit": {},

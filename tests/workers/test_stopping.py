@@ -96,7 +96,8 @@ def test_ctrl_c_is_no_output_no_failure_and_no_attempt(stack, leaks, undisturbed
         stack.restart(signal.SIGINT)
     assert_ends_undisturbed(stack, job_id, undisturbed)
     stack.client.wait(comparison, 90)
-    assert [child["error"] for child in stack.client.result(comparison)["children"]] == [None] * 3
+    errors = [child["error"] for child in stack.client.result(comparison)["children"]]
+    assert errors == [None] * len(["brb", "ridge", "forest", "boosting", "blend"])
     ours = f"job_id IN ('{job_id}', '{comparison}')"
     ((excused, counted),) = sql(stack, f"SELECT sum(excused), max(attempt - excused) FROM units WHERE {ours}")
     assert (excused > 0, counted) == (True, 1)
@@ -175,10 +176,8 @@ def test_a_long_job_keeps_a_share_of_the_workers_under_a_flood_of_small_ones(sta
     client, long = stack.client, submit(stack, leaks, NO_FOLDS | {"params": {"connective": "or", "effort": 200}})
     eventually(lambda: client.job(long)["cpu_seconds"] > 4)
     table, before = client.job(long)["dataset"], client.job(long)["cpu_seconds"]
-    small = [
-        client.submit("brb", table, **NO_FOLDS, params={"effort": 0.1, "n_rules": 3}, seed=seed)["id"]
-        for seed in range(24)
-    ]
+    params = {"connective": "or", "effort": 0.1, "n_rules": 3}
+    small = [client.submit("brb", table, **NO_FOLDS, params=params, seed=seed)["id"] for seed in range(24)]
     spent_on_small = sum(client.wait(job_id, 120)["cpu_seconds"] for job_id in small)
     spent_on_long = client.cancel(long)["cpu_seconds"] - before
     print(f"The long job had {spent_on_long / (spent_on_long + spent_on_small):.0%} of the workers' CPU time")

@@ -15,6 +15,7 @@ from riskmill.core.result import Result
 QUICK = {"brb": {"effort": 0.05}, "compare": {"methods": "spa"}}
 
 
+@cache
 def predictions(name, indicator_unit=1.0, target_unit=1.0):
     x, other, noise = np.random.default_rng(0).uniform(0.1, 0.9, (3, 40))
     y = np.where(x > 0.5, 0.8, 0.2) + 0.1 * x + 0.01 * noise
