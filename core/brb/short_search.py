@@ -26,6 +26,8 @@ SIZES = (3, 4, 5, 6, 7, 8, 12, 20, 30, 45, 70, 110, 170)
 _FOLDS, _MOST_ISLANDS, _ROWS = 5, 100, 20_000
 _OF_THE_ERROR, _OF_THE_SIGNAL, _OF_THE_SPREAD = 0.016, 0.05, 0.0005
 """A base is about as good as the consensus if its gap is within both first shares, or else within the third."""
+_LUCKY_ROWS = 4
+"""On pure noise, the islands' best generation may beat the mean by the error of about so many rows."""
 
 
 @dataclass(frozen=True)
@@ -166,13 +168,16 @@ def search(training: Training, settings: Settings, seed: int) -> Plan[Found]:
             if size in gaps:
                 found.bases[size], gaps[size] = rival, ratio * (consensus.mse + gaps[size]) - consensus.mse
     found.estimates = _estimates(training, consensus.mse, gaps)
+    found.curve = {number: _rmse(training, mse) for number, mse in enumerate(consensus.curve, 1)}
     found.default = min(size for size, gap in gaps.items() if gap <= max(min(gaps.values()) + allowance / 2, allowance))
     return found
 
 
 def _allowance(work: _Search, noise: float) -> float:
-    """Return the gap from the consensus that is not worth more rules."""
+    """Return the gap from the consensus that is not worth more rules: any, if it does not beat the mean."""
     spread = float(work.training.y.var()) if work.training.grades else 1.0
+    if noise >= spread * (1 - _LUCKY_ROWS / len(work.training.y)):
+        return np.inf
     return max(min(_OF_THE_ERROR * noise, _OF_THE_SIGNAL * (spread - noise)), _OF_THE_SPREAD * spread)
 
 
@@ -188,11 +193,16 @@ def _worth_offering(states: dict[int, dict[str, Any]], allowance: float) -> dict
 
 def _estimates(training: Training, noise: float, gaps: dict[int, float]) -> dict[int, float]:
     """Return each size's RMSE on unseen rows, as the islands' error and its gap from them foretell it."""
+    return {size: _rmse(training, noise + gap) for size, gap in gaps.items()}
+
+
+def _rmse(training: Training, mse: float) -> float:
+    """Take a squared error on the search's scale to an RMSE on the target's."""
     assert training.target
     step = decoding.unit_of(training)
     if training.grades:
         step = float(np.abs(np.diff(training.target.on_scale(np.arange(1, len(training.grades) + 1)))).mean())
-    return {size: step * float(np.sqrt(noise + gap)) for size, gap in gaps.items()}
+    return step * float(np.sqrt(mse))
 
 
 def _island_errors(work: _Search, history: list[Generation]) -> rivals.Errors:

@@ -81,7 +81,13 @@ def _named_by_settings(table: Table, spec: JobSpec, method: Method[Any], named: 
     column_of = {Direction.parse(words).label(name): name for name, words in stated.items()}
     described = {column_of.get(each.label, each.name or each.label): each for each in named}
     orders = {name: order for name, each in described.items() if (order := _order(table, spec, name, each))}
-    frame = _in_orders(table, spec, list(described), orders)
+    empty = [
+        name
+        for name, each in described.items()
+        if each.may_be_empty and table.column(name, "indicators").kind == "empty"
+    ]
+    frame = _in_orders(table, spec, list(described), orders, empty)
+    frame[empty] = np.nan
     directions = _directions(frame, spec, method)
     for name, each in described.items():
         if each.direction and stated[name] == "auto":
@@ -112,9 +118,11 @@ def _named_by_sheet(
     return Columns(frame, directions | {name: str(entries[name].direction) for name in unstated}, notices)
 
 
-def _in_orders(table: Table, spec: JobSpec, names: list[str], orders: dict[str, list[str]]) -> pd.DataFrame:
+def _in_orders(
+    table: Table, spec: JobSpec, names: list[str], orders: dict[str, list[str]], empty: Collection[str] = ()
+) -> pd.DataFrame:
     """Return the named columns, reading those that have `orders` as these categories."""
-    frame = table.frame[_checked(table, spec, names, as_written=orders)]
+    frame = table.frame[_checked(table, spec, names, as_written=[*orders, *empty])]
     for name, order in orders.items():
         positions = np.nan_to_num(category_codes(table.written(name), order), nan=-1).astype(int)
         frame[name] = pd.Categorical.from_codes(positions, order, ordered=True)

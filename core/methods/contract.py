@@ -125,6 +125,8 @@ class Named:
         Its categories in their order, if the settings list them.
     mentioned
         The values that they name, unless they also speak of what lies between two categories.
+    may_be_empty
+        Whether they can do with a column that has no values.
     """
 
     label: str
@@ -132,6 +134,7 @@ class Named:
     direction: str | None = None
     categories: list[str] | None = None
     mentioned: list[str] | None = None
+    may_be_empty: bool = False
 
 
 @dataclass(frozen=True)

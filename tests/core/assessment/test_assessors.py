@@ -182,3 +182,22 @@ def test_a_graded_target_is_compared_with_the_grades(name):
     result = run(name, table, target="level", folds=3, params={"boundaries": [0, 40, 60, 100]}).result
     assert result.metrics["cv_auc"] > 0.9
     assert result.metrics["cv_rmse"] < 0.6
+
+
+VOTES = """criterion,indicator,weight,low,medium,high
+ground,rock,0.3,1,3,6
+ground,water,0.3,0,5,5
+works,support,0.4,8,2,0
+"""
+
+
+def test_fuzzy_memberships_of_votes_are_their_weighted_shares():
+    (row,) = sheet(run("fuzzy", VOTES), "rows").to_dict("records")
+    assert [row[f"membership {grade}"] for grade in ("low", "medium", "high")] == pytest.approx([0.35, 0.32, 0.33])
+    assert [row["grade"], row["grade of ground"], row["grade of works"]] == ["medium", "high", "low"]
+
+
+def test_every_method_grades_votes(shared):
+    outcome = run("compare", shared / "cases/votes.csv")
+    assert sheet(outcome, "methods")[NAMES].to_numpy().tolist() == [["中"] * 5]
+    assert sheet(outcome, "criteria").to_numpy().tolist()[0][1:] == ["中", "较高", "较低", "低"]
