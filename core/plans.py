@@ -3,9 +3,12 @@
 A plan is a generator. It yields a `Round`, is sent the outputs of that round's units in order, and
 at last returns its result. Since it depends on nothing else, any process can rebuild it at any round
 by sending it the stored outputs again. Units are therefore never shipped; only their outputs are.
+
+It may also yield a `Fork` of other plans, and is then sent their results. Workers advance each such
+branch on its own, and rebuild only those that they work on.
 """
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Collection, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache
@@ -39,7 +42,22 @@ class Round:
     preview: Chart | None = None
 
 
-Plan = Generator[Round, Any, T]
+@dataclass(frozen=True)
+class Fork:
+    """Plans that advance side by side. The first tells the user of its progress, and once it has ended, `stage` does.
+
+    The results of those numbered in `as_data` are such as a unit may return. They are stored, so those branches are
+    never rebuilt for their results.
+    """
+
+    plans: Sequence["Plan[Any]"]
+    stage: str
+    start: float = 0.0
+    end: float = 1.0
+    as_data: Collection[int] = ()
+
+
+Plan = Generator[Round | Fork, Any, T]
 
 
 def seeded(seed: int, *place: int) -> np.random.Generator:
@@ -58,9 +76,9 @@ def _thread_pools() -> ThreadpoolController:
 
 
 class Cursor(Generic[T]):
-    """A place in a plan: the `round` that it waits on or, once that is None, its `result`."""
+    """A place in a plan: the `step` that it waits on or, once that is None, its `result`."""
 
-    round: Round | None
+    step: Round | Fork | None
     result: T
 
     def __init__(self, plan: Plan[T]) -> None:
@@ -68,19 +86,46 @@ class Cursor(Generic[T]):
         self.advance(None)
 
     def advance(self, outputs: list[Any] | None) -> None:
-        """Hand in the outputs of the current round, and move on."""
+        """Hand in the outputs of the current round, or the results of a fork's plans, and move on."""
         try:
-            self.round = self._plan.send(outputs)
+            self.step = self._plan.send(outputs)
         except StopIteration as end:
-            self.round, self.result = None, end.value
+            self.step, self.result = None, end.value
 
 
 def drive(plan: Plan[T], outputs_of: Callable[[Round], list[Any]]) -> T:
-    """Take a plan to its end, getting each round's outputs from `outputs_of`."""
-    cursor = Cursor(plan)
-    while cursor.round:
-        cursor.advance(outputs_of(cursor.round))
+    """Take a plan to its end, getting each round's outputs from `outputs_of`. Branches share their rounds."""
+    cursor = Cursor(_in_step(plan))
+    while isinstance(cursor.step, Round):
+        cursor.advance(outputs_of(cursor.step))
     return cursor.result
+
+
+def _in_step(plan: Plan[T]) -> Plan[T]:
+    """Return the same plan with rounds alone."""
+    cursor = Cursor(plan)
+    while step := cursor.step:
+        if isinstance(step, Fork):
+            cursor.advance((yield from within(_in_shared_rounds(step.plans), step.start, step.end)))
+        else:
+            cursor.advance((yield step))
+    return cursor.result
+
+
+def _in_shared_rounds(plans: Sequence[Plan[T]]) -> Plan[list[T]]:
+    cursors = [Cursor(_in_step(plan)) for plan in plans]
+    while running := [(cursor, cursor.step) for cursor in cursors if isinstance(cursor.step, Round)]:
+        parts, finished = [part for _, part in running], len(plans) - len(running)
+        outputs = yield Round(
+            [unit for part in parts for unit in part.units],
+            parts[0].stage,
+            (finished + sum(part.start for part in parts)) / len(plans),
+            (finished + sum(part.end for part in parts)) / len(plans),
+        )
+        stream = iter(outputs)
+        for cursor, part in running:
+            cursor.advance([next(stream) for _ in part.units])
+    return [cursor.result for cursor in cursors]
 
 
 def run(plan: Plan[T], threads: int = 1, report: Callable[[float], None] = lambda done: None) -> T:
@@ -102,28 +147,10 @@ def run(plan: Plan[T], threads: int = 1, report: Callable[[float], None] = lambd
             pool.shutdown(cancel_futures=True)
 
 
-def together(plans: Sequence[Plan[T]]) -> Plan[list[T]]:
-    """Run plans in shared rounds. The first one still running supplies the stage and preview."""
-    cursors = [Cursor(plan) for plan in plans]
-    while running := [(cursor, cursor.round) for cursor in cursors if cursor.round]:
-        parts, finished = [part for _, part in running], len(plans) - len(running)
-        outputs = yield Round(
-            [unit for part in parts for unit in part.units],
-            parts[0].stage,
-            (finished + sum(part.start for part in parts)) / len(plans),
-            (finished + sum(part.end for part in parts)) / len(plans),
-            parts[0].preview,
-        )
-        stream = iter(outputs)
-        for cursor, part in running:
-            cursor.advance([next(stream) for _ in part.units])
-    return [cursor.result for cursor in cursors]
-
-
 def within(plan: Plan[T], start: float, end: float) -> Plan[T]:
     """Run a plan as the part of a larger one that spans these shares of its progress."""
     cursor, span = Cursor(plan), end - start
-    while inner := cursor.round:
+    while inner := cursor.step:
         cursor.advance((yield replace(inner, start=start + span * inner.start, end=start + span * inner.end)))
     return cursor.result
 

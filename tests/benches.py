@@ -1,6 +1,7 @@
 """The web application in this process."""
 
 from io import BytesIO
+from itertools import count
 
 from werkzeug.datastructures import FileStorage
 from werkzeug.test import encode_multipart
@@ -8,6 +9,7 @@ from werkzeug.test import encode_multipart
 from riskmill.api.web.app import create_app
 from riskmill.core.jobs.version import code_version
 from riskmill.tracking.leases import Leases
+from riskmill.workers.source import Source
 from riskmill.workers.steps import Steps
 from riskmill.workers.worker import Worker
 
@@ -32,13 +34,15 @@ class Bench:
         request = {"method": "brb", "dataset": self.upload(path).json["id"], "target": "leak_size"}
         return self.http.post("/api/v1/jobs", json=request | fields)
 
-    def worker(self, publish=lambda *_: None):
-        """Return a new worker that computes in this process."""
-        steps = Steps(self.store.engine)
-        return Worker("bench", self.leases, lambda claim, _: steps.take(claim), publish)
+    def finish(self, job_id, steps=None):
+        """Run the job to its end, or for so many steps, each in a process that must replay the plan."""
 
-    def finish(self, job_id):
-        """Run the job to its end, each turn on a new worker that must replay the plan."""
-        while not self.store.job(job_id).state.ended:
-            self.worker().work(job_id)
+        def compute(claim, _):
+            if next(taken) == steps:
+                worker.stopping.set()
+            return Steps(Source(self.store.engine)).take(claim)
+
+        worker, taken = Worker("bench", self.leases, compute, lambda *_: None), count(1)
+        while not (self.store.job(job_id).state.ended or worker.stopping.is_set()):
+            worker.take_turn(job_id)
         return self.store.job(job_id)

@@ -30,3 +30,15 @@ def sheet(outcome, key):
 def case(name):
     """Return the path of one of the made-up tables."""
     return Path(__file__).with_name("cases") / f"{name}.csv"
+
+
+ASSESSING = ["spa", "fuzzy", "cloud", "topsis", "grey"]
+"""The methods that learn nothing from a target."""
+
+
+def as_then(now, then):
+    """Leave out what a stored set pair model has come to say besides: obstacle degrees, and two more flags."""
+    added = r"(; )?([^;]+ is two or more grades worse|the confidence rule gives \w+)"
+    kept = now.drop(columns=[name for name in now if name.startswith("obstacle of ")])
+    flags = kept["flags"].fillna("").astype(str).str.replace(added, "", regex=True).str.removeprefix("; ")
+    return kept.assign(flags=flags), then.assign(flags=then["flags"].fillna("").astype(str))

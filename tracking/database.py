@@ -15,19 +15,30 @@ OLDEST_SQLITE = (3, 35)  # The first with RETURNING.
 _MIGRATION_LOCK = 0x7269736B
 # A worker that freezes inside a transaction must not keep its job's row locked, nor a lost server hang a caller.
 _PATIENCE = {"connect_timeout": 5, "tcp_user_timeout": 20_000, "options": "-c idle_in_transaction_session_timeout=10s"}
+# A connection beyond the pool would be opened anew for each use. PostgreSQL allows 100 by default.
+_WORKERS_POOL: dict[str, Any] = {"pool_size": 8, "max_overflow": 0, "pool_use_lifo": True, "pool_timeout": 120}
 # What waits in the log must fit into the reserve, or a full disk could never take it.
 _PRAGMAS = "synchronous=NORMAL", "foreign_keys=ON", "secure_delete=FAST", "wal_autocheckpoint=500"
 
 
-def connect(location: str | Path) -> sa.Engine:
-    """Return an engine on a URL or an SQLite file. It must not be carried across a fork."""
+def connect(location: str | Path, for_worker: bool = False) -> sa.Engine:
+    """Return an engine on a URL or an SQLite file. It must not be carried across a fork.
+
+    A worker's saves the round trip of checking each connection, so its first use after an outage fails.
+    """
     url = sa.URL.create("sqlite", database=str(location)) if isinstance(location, Path) else _parsed(location)
     if url.get_backend_name() == "sqlite":
         return _connect_sqlite(url)
     try:
-        return sa.create_engine(url, pool_pre_ping=True, hide_parameters=True, connect_args=_PATIENCE)
+        pool = _WORKERS_POOL if for_worker else {"pool_pre_ping": True}
+        return sa.create_engine(url, hide_parameters=True, connect_args=_PATIENCE, **pool)
     except ImportError:
         raise RiskmillError(say("PostgreSQL needs its driver. Install riskmill with the extra [postgres].")) from None
+
+
+def without_transactions(engine: sa.Engine) -> sa.Engine:
+    """Return a view of an engine on which each statement commits itself, which saves two round trips."""
+    return engine.execution_options(isolation_level="AUTOCOMMIT")
 
 
 def _parsed(text: str) -> sa.URL:

@@ -1,24 +1,29 @@
 """The workers' side of the database: claim a unit, keep it, and hand in its output.
 
-Every change first updates the job's row. That locks it, so changes to one job happen one after
-another, and a job that has ended accepts none.
+Claiming a unit and handing it in are one statement each, on the unit's own row, so that no lock is held while a
+message crosses the network. Only a planning step locks the job's row, as ending a job does. A job that has
+ended has no open units, so it accepts nothing.
 """
 
+import threading
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import sqlalchemy as sa
+from cachetools import TTLCache, cached
 
 from riskmill.core.errors import RiskmillError
 from riskmill.core.result.messages import say
+from riskmill.tracking import branches, database
 from riskmill.tracking.schema import Now, State, files, jobs, units
-from riskmill.tracking.store import ACTIVE, PLANNING, end_job
+from riskmill.tracking.store import ACTIVE, PLANNING, end_job, tally
+from riskmill.tracking.turns import Turns, is_ready, others_wait
 
 MOST_ATTEMPTS = 5
-_READY = sa.and_(~units.c.done, units.c.lease_until <= Now())
-_HAS_WORK = sa.exists().where(units.c.job_id == jobs.c.id, _READY)
+_NEWS_SECONDS, _ANY_POSITION = 0.3, 2**31 - 1
 
 
 class LeaseLost(RiskmillError):
@@ -30,128 +35,160 @@ class Claim:
     """The right to hand in one unit's output, until someone else claims it."""
 
     job_id: str
+    branch: str
     round: int
     position: int
     attempt: int
-    others_ready: bool
-    job_cpu_seconds: float
 
     @property
     def planning(self) -> bool:
         return self.position == PLANNING
 
     @property
-    def held(self) -> sa.ColumnElement[bool]:
-        """The condition that this claim still stands."""
-        place = units.c.job_id == self.job_id, units.c.round == self.round, units.c.position == self.position
-        return sa.and_(*place, units.c.attempt == self.attempt, ~units.c.done)
+    def parameters(self) -> dict[str, Any]:
+        return {f"own_{name}": value for name, value in asdict(self).items()}
 
 
-def outputs(engine: sa.Engine, job_id: str, round_: int) -> list[bytes]:
-    """Return the outputs of a finished round, in order."""
-    query = sa.select(units.c.output).where(units.c.job_id == job_id, units.c.round == round_, units.c.position >= 0)
+_CLAIMED = ("job_id", "branch", "round", "position", "attempt")
+_HELD = units.update().where(~units.c.done, *(units.c[name] == sa.bindparam(f"own_{name}") for name in _CLAIMED))
+_FINISH = _HELD.values(done=True, output=sa.bindparam("own_output"), cpu_seconds=sa.bindparam("own_seconds"))
+_COMPLETE = _FINISH.returning(others_wait(sa.bindparam("own_job_id")))
+
+
+def _claiming(version: str, seconds: float) -> sa.Update:
+    """Prefer the branch that the worker has rebuilt already, and then the one that lags."""
+    row, job_id = units.alias(), sa.bindparam("own_job_id", type_=jobs.c.id.type)
+    is_open = sa.exists().where(jobs.c.id == job_id, ACTIVE, jobs.c.version == version)
+    is_elsewhere = row.c.branch != sa.bindparam("own_branch")
+    place = ("job_id", "branch", "round", "position")
+    first = (
+        sa.select(*(row.c[name] for name in place))
+        .where(row.c.job_id == job_id, is_open, is_ready(row), row.c.position <= sa.bindparam("own_last"))
+        .order_by(is_elsewhere, row.c.position != PLANNING, row.c.round, row.c.position, row.c.branch)
+        .limit(1)
+        .with_for_update(skip_locked=True, of=row)
+    )
+    return (
+        units.update()
+        .where(sa.tuple_(*(units.c[name] for name in place)) == first.scalar_subquery())
+        .values(attempt=units.c.attempt + 1, lease_until=Now() + seconds, worker=sa.bindparam("own_worker"))
+        .returning(*(units.c[name] for name in _CLAIMED), units.c.excused)
+    )
+
+
+def outputs(engine: sa.Engine, job_id: str, branch: str, rounds: range) -> list[list[bytes | None]]:
+    """Return the outputs of a branch's finished rounds, up to its last. A fork's branch may have stored none."""
+    within = units.c.round >= rounds.start, units.c.round < rounds.stop, units.c.position != PLANNING
+    query = sa.select(units.c.round, units.c.done, units.c.forked, units.c.output)
+    query = query.where(units.c.job_id == job_id, units.c.branch == branch, *within)
+    by_round = defaultdict(list)
     with engine.connect() as connection:
-        stored = connection.scalars(query.order_by(units.c.position)).all()
-    if not stored or None in stored:
+        for row in connection.execute(query.order_by(units.c.round, units.c.position)):
+            if not row.done or (row.output is None and not row.forked):
+                raise LeaseLost
+            by_round[row.round].append(row.output)
+    if rounds.start not in by_round:
         raise LeaseLost
-    return list(stored)
+    return list(by_round.values())
 
 
 class Leases:
-    """Hands out the units of jobs that were submitted under this `version` of the code."""
+    """Hands out the units of jobs that were submitted under this `version` of the code. Threads share one."""
 
     def __init__(self, engine: sa.Engine, version: str, seconds: float) -> None:
         self.engine, self.version, self.seconds = engine, version, seconds
+        self.direct = database.without_transactions(engine)
+        self.turns = Turns(self.direct, version)
+        self._claiming = _claiming(version, seconds)
+        # However many threads ask, a job's row is read and written only a few times a second.
+        self.is_active = cached(TTLCache(1_000, _NEWS_SECONDS), condition=threading.Condition())(self._is_active)
+        self._lately_noted, self._noting = TTLCache[str, bool](1_000, _NEWS_SECONDS), threading.Lock()
 
-    def claim(self, job_id: str, worker: str) -> Claim | None:
-        """Take the job's first unit that is neither done nor leased."""
-        with self.engine.begin() as connection:
-            started = sa.func.coalesce(jobs.c.started_at, Now())
-            job = self._lock(connection, job_id, state=State.RUNNING, started_at=started, touched_at=Now())
-            if job is None:
-                return None
-            waiting = sa.select(units.c.round, units.c.position, units.c.attempt, units.c.excused).where(
-                units.c.job_id == job_id, _READY
+    def claim(
+        self, job_id: str, worker: str, branch: str = branches.TRUNK, only_planning: bool = False
+    ) -> Claim | None:
+        """Take a step of the job that is ready, if possible in that `branch`."""
+        last = PLANNING if only_planning else _ANY_POSITION
+        with self.direct.connect() as connection:
+            asked = {"own_job_id": job_id, "own_branch": branch, "own_worker": worker, "own_last": last}
+            row = connection.execute(self._claiming, asked).first()
+        if row is None:
+            return None
+        if row.attempt - row.excused > MOST_ATTEMPTS:
+            reason = say(
+                "A step of this job stopped its worker {count} times, most likely by using up its memory. "
+                "Use fewer rows or larger workers.",
+                count=MOST_ATTEMPTS,
             )
-            ready = connection.execute(waiting.order_by(units.c.position).limit(2)).all()
-            if not ready:
-                return None
-            round_, position, attempt, excused = ready[0]
-            if attempt - excused >= MOST_ATTEMPTS:
-                reason = say(
-                    "A step of this job stopped its worker {count} times, most likely by using up its memory. "
-                    "Use fewer rows or larger workers.",
-                    count=MOST_ATTEMPTS,
-                )
+            with self.engine.begin() as connection:
                 end_job(connection, job_id, State.FAILED, reason)
-                return None
-            connection.execute(
-                units.update()
-                .where(units.c.job_id == job_id, units.c.round == round_, units.c.position == position)
-                .values(attempt=attempt + 1, lease_until=Now() + self.seconds, worker=worker)
-            )
-            return Claim(job_id, round_, position, attempt + 1, len(ready) > 1, job.cpu_seconds)
+            return None
+        return Claim(*row[: len(_CLAIMED)])
+
+    def note_progress(self, job_id: str) -> bool:
+        """Mark a job as running and as just served, and add up its progress. Return False if it is too soon."""
+        with self._noting:
+            if job_id in self._lately_noted:
+                return False
+            self._lately_noted[job_id] = True
+        with self.direct.connect() as connection:
+            self._update_job(connection, job_id)
+        return True
 
     def renew(self, claim: Claim) -> None:
         """Extend the lease, or raise `LeaseLost`."""
-        with self.engine.begin() as connection:
-            renewal = units.update().where(claim.held).values(lease_until=Now() + self.seconds)
-            if not connection.execute(renewal).rowcount:
+        with self.direct.connect() as connection:
+            if not connection.execute(_HELD.values(lease_until=Now() + self.seconds), claim.parameters).rowcount:
                 raise LeaseLost
 
     def give_back(self, claim: Claim, excused: bool, pause: float) -> None:
         """End the lease after `pause` seconds. An `excused` attempt is not counted against the unit."""
         values = {"excused": units.c.excused + int(excused), "lease_until": Now() + pause}
-        with self.engine.begin() as connection:
-            connection.execute(units.update().where(claim.held).values(values))
+        with self.direct.connect() as connection:
+            connection.execute(_HELD.values(values), claim.parameters)
 
     def complete(self, claim: Claim, output: bytes, cpu_seconds: float) -> bool:
-        """Store a unit's output. If it was its round's last, add the next planning step and return True."""
-        progress = jobs.c.progress + jobs.c.progress_per_unit
-        with self._handing_in(claim, cpu_seconds, output, progress=progress) as connection:
-            if connection.scalar(sa.select(sa.exists().where(units.c.job_id == claim.job_id, ~units.c.done))):
-                return False
-            connection.execute(units.insert().values(job_id=claim.job_id, round=claim.round + 1, position=PLANNING))
-            return True
+        """Store a unit's output, and say whether another job waits."""
+        with self.direct.connect() as connection:
+            given = claim.parameters | {"own_output": output, "own_seconds": cpu_seconds}
+            row = connection.execute(_COMPLETE, given).first()
+        if row is None:
+            raise LeaseLost
+        if row[0]:
+            with self.direct.connect() as connection:  # The next turn is given by what each job has had.
+                self._update_job(connection, claim.job_id)
+        return bool(row[0])
 
-    def open_round(self, claim: Claim, count: int, cpu_seconds: float, **status: Any) -> None:
-        """Finish a planning step by adding the round's units; `status` holds columns of the job to set."""
-        with self._handing_in(claim, cpu_seconds, **status) as connection:
-            rows = [{"job_id": claim.job_id, "round": claim.round, "position": position} for position in range(count)]
-            connection.execute(units.insert(), rows)
+    def open_round(self, claim: Claim, count: int, share: float, cpu_seconds: float, **status: Any) -> None:
+        """Finish a planning step by adding units of this `share` each. `status` holds columns of the job to set."""
+        with self._planned(claim, cpu_seconds, status) as connection:
+            connection.execute(units.insert(), _rows_of_round(claim, count, share, forked=False))
+
+    def open_fork(self, claim: Claim, count: int, cpu_seconds: float) -> None:
+        """Finish a planning step by adding branches."""
+        rows = _rows_of_round(claim, count, 0, forked=True)
+        names = [branches.child(claim.branch, claim.round, position) for position in range(count)]
+        with self._planned(claim, cpu_seconds, {}) as connection:
+            connection.execute(units.insert(), rows + [rows[-1] | {"branch": name, "round": 0} for name in names])
+
+    def end_branch(self, claim: Claim, result: bytes | None, share: float, cpu_seconds: float, **status: Any) -> None:
+        """Finish a branch's last planning step. `share` is the progress that its rounds have not made."""
+        parent, round_, position = branches.origin(claim.branch)
+        place = units.c.branch == parent, units.c.round == round_, units.c.position == position
+        with self._planned(claim, cpu_seconds, status) as connection:
+            in_parent = units.update().where(units.c.job_id == claim.job_id, *place)
+            connection.execute(in_parent.values(done=True, output=result, share=share))
 
     def succeed(self, claim: Claim, contents: Mapping[str, bytes], cpu_seconds: float) -> None:
         """Finish the last planning step by storing the job's files."""
-        with self._handing_in(claim, cpu_seconds) as connection:
+        with self._planned(claim, cpu_seconds, {}) as connection:
             rows = [{"job_id": claim.job_id, "name": name, "content": content} for name, content in contents.items()]
             connection.execute(files.insert(), rows)
             end_job(connection, claim.job_id, State.SUCCEEDED)
 
     def fail(self, claim: Claim, reason: str) -> None:
-        with self._handing_in(claim, 0) as connection:
+        with self._planned(claim, 0, {}) as connection:
             end_job(connection, claim.job_id, State.FAILED, reason)
-
-    def waiting(self, quiet_seconds: float) -> dict[str, bool]:
-        """Map each job with a unit ready to whether nobody has touched it for `quiet_seconds`."""
-        query = sa.select(jobs.c.id, jobs.c.touched_at < Now() - quiet_seconds).where(ACTIVE, _HAS_WORK)
-        with self.engine.connect() as connection:
-            return dict(connection.execute(query.order_by(jobs.c.touched_at)).all())
-
-    def most_overtaken(self, small_seconds: float, by: str) -> str | None:
-        """Return the job that has waited longest for a turn, among the oldest one and those no longer small.
-
-        The job that they were overtaken `by` is not among them, or a long first unit would earn it as long again.
-        """
-        own = ACTIVE, jobs.c.version == self.version
-        oldest = sa.select(sa.func.min(jobs.c.created_at)).where(*own).correlate(None).scalar_subquery()
-        overtaken = sa.or_(jobs.c.cpu_seconds >= small_seconds, jobs.c.created_at == oldest)
-        query = sa.select(jobs.c.id).where(*own, overtaken, jobs.c.id != by, _HAS_WORK).order_by(jobs.c.touched_at)
-        with self.engine.connect() as connection:
-            return connection.scalar(query.limit(1))
-
-    def touch(self, job_id: str) -> None:
-        with self.engine.begin() as connection:
-            self._lock(connection, job_id, touched_at=Now())
 
     def restart_other_versions(self) -> list[str]:
         """Start unfinished jobs of other versions again: their stored outputs may not fit this code's plans."""
@@ -169,20 +206,36 @@ class Leases:
                 connection.execute(units.insert().values(job_id=job_id, round=0, position=PLANNING))
         return job_ids
 
-    def _lock(self, connection: sa.Connection, job_id: str, **values: Any) -> sa.Row[Any] | None:
-        own = jobs.update().where(jobs.c.id == job_id, ACTIVE, jobs.c.version == self.version)
-        return connection.execute(own.values(values).returning(jobs.c.cpu_seconds)).first()
+    def _is_active(self, job_id: str) -> bool:
+        with self.direct.connect() as connection:
+            return bool(connection.scalar(sa.select(sa.exists().where(*self._own(job_id)))))
+
+    def _own(self, job_id: str) -> tuple[sa.ColumnElement[bool], ...]:
+        return jobs.c.id == job_id, ACTIVE, jobs.c.version == self.version
+
+    def _update_job(self, connection: sa.Connection, job_id: str, **status: Any) -> bool:
+        running = {
+            "state": State.RUNNING,
+            "started_at": sa.func.coalesce(jobs.c.started_at, Now()),
+            "touched_at": Now(),
+        }
+        update = jobs.update().where(*self._own(job_id)).values(running | tally(job_id) | status)
+        return bool(connection.execute(update).rowcount)
 
     @contextmanager
-    def _handing_in(
-        self, claim: Claim, cpu_seconds: float, output: bytes | None = None, **values: Any
-    ) -> Iterator[sa.Connection]:
-        """Mark a unit as done in a transaction that is rolled back unless the claim still stands."""
+    def _planned(self, claim: Claim, cpu_seconds: float, status: dict[str, Any]) -> Iterator[sa.Connection]:
+        """Mark a step as done in a transaction that is rolled back unless the claim still stands."""
         with self.engine.begin() as connection:
-            job = self._lock(connection, claim.job_id, cpu_seconds=jobs.c.cpu_seconds + cpu_seconds, **values)
-            if (
-                job is None
-                or not connection.execute(units.update().where(claim.held).values(done=True, output=output)).rowcount
+            given = claim.parameters | {"own_output": None, "own_seconds": cpu_seconds}
+            if not (
+                self._update_job(connection, claim.job_id, **status) and connection.execute(_FINISH, given).rowcount
             ):
                 raise LeaseLost
             yield connection
+
+
+def _rows_of_round(claim: Claim, count: int, share: float, forked: bool) -> list[dict[str, Any]]:
+    """Return the rows of a round's units, and last that of the next planning step."""
+    own = {"job_id": claim.job_id, "branch": claim.branch, "round": claim.round, "share": share, "forked": forked}
+    planning = own | {"round": claim.round + 1, "position": PLANNING, "share": 0, "forked": False}
+    return [*(own | {"position": position} for position in range(count)), planning]

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from riskmill.tracking.database import insert
 from riskmill.tracking.schema import Now, State, jobs, outbox, processes, units
-from riskmill.tracking.store import ACTIVE
+from riskmill.tracking.turns import is_ready, is_running
 
 _ALIVE = processes.c.alive_until > Now()
 
@@ -51,17 +51,13 @@ def count_alive(engine: sa.Engine, role: str = "worker", host: str = "") -> int:
 
 
 def overview(engine: sa.Engine) -> Overview:
-    open_units = (
-        sa.select(units.c.worker, units.c.job_id, units.c.lease_until > Now()).join(jobs).where(ACTIVE, ~units.c.done)
-    )
     with engine.connect() as connection:
-        unfinished = connection.execute(open_units).all()
-        running = {worker: job_id for worker, job_id, leased in unfinished if leased}
+        running = dict(connection.execute(sa.select(units.c.worker, units.c.job_id).where(is_running(units))).all())
         alive = connection.execute(processes.select().where(_ALIVE).order_by(processes.c.name))
         by_state = connection.execute(sa.select(jobs.c.state, sa.func.count()).group_by(jobs.c.state))
         return Overview(
             processes=[Process(name=p.name, role=p.role, version=p.version, job=running.get(p.name)) for p in alive],
-            units_waiting=sum(not leased for _, _, leased in unfinished),
+            units_waiting=connection.execute(sa.select(sa.func.count()).where(is_ready(units))).scalar_one(),
             jobs=dict.fromkeys(State, 0) | dict(by_state.all()),
             mlflow_backlog=connection.execute(sa.select(sa.func.count()).select_from(outbox)).scalar_one(),
         )

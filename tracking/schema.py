@@ -117,7 +117,6 @@ jobs = sa.Table(
     sa.Column("state", sa.String(16), nullable=False, index=True),
     sa.Column("stage", Facts, nullable=False),
     sa.Column("progress", sa.Double, nullable=False),
-    sa.Column("progress_per_unit", sa.Double, nullable=False),
     sa.Column("preview", sa.JSON(none_as_null=True)),
     sa.Column("error", Facts),
     sa.Column("cpu_seconds", sa.Double, nullable=False),
@@ -129,21 +128,27 @@ jobs = sa.Table(
     sa.Column("mlflow_run_id", Text),
 )
 
-# Position -1 of each round is its planning step, which inserts the round's units or ends the job.
+# Each round of each branch of a job's plan has a row for each unit, and at position -1 a planning step, which
+# inserts them. The next planning step is inserted with them, and is ready once they are done. A `forked` row stands
+# for a whole branch, and is done when that has ended. `share` is the part of the job's progress that a row makes.
 # `excused` counts the attempts that ended through no fault of the unit: an interruption, or a database away.
 units = sa.Table(
     "units",
     metadata,
     sa.Column("job_id", sa.ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column("branch", sa.Text, primary_key=True, default=""),
     sa.Column("round", sa.Integer, primary_key=True),
     sa.Column("position", sa.Integer, primary_key=True),
+    sa.Column("forked", sa.Boolean, nullable=False, default=False),
+    sa.Column("share", sa.Double, nullable=False, default=0),
     sa.Column("attempt", sa.Integer, nullable=False, default=0),
     sa.Column("excused", sa.Integer, nullable=False, default=0),
     sa.Column("lease_until", sa.Double, nullable=False, default=0),
     sa.Column("worker", Text),
     sa.Column("done", sa.Boolean, nullable=False, default=False),
+    sa.Column("cpu_seconds", sa.Double, nullable=False, default=0),
     sa.Column("output", sa.LargeBinary),
-    sa.Index("ix_units_open", "job_id", "done"),
+    sa.Index("ix_units_open", "done", "job_id", "branch"),
 )
 
 files = sa.Table(

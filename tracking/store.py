@@ -19,7 +19,6 @@ _WAITING = {
     "state": State.QUEUED,
     "stage": say("Waiting for a worker"),
     "progress": 0,
-    "progress_per_unit": 0,
     "cpu_seconds": 0,
     "created_at": Now(),
     "touched_at": Now(),
@@ -85,9 +84,19 @@ _JOB_RECORDS = sa.select(
 ).join_from(jobs, datasets)
 
 
+def tally(job_id: str) -> dict[str, Any]:
+    """Return a job's progress and CPU time, as sums over its finished units."""
+    sums = {"progress": units.c.share, "cpu_seconds": units.c.cpu_seconds}
+    finished = units.c.job_id == job_id, units.c.done
+    return {
+        name: sa.select(sa.func.coalesce(sa.func.sum(column), 0)).where(*finished).scalar_subquery()
+        for name, column in sums.items()
+    }
+
+
 def end_job(connection: sa.Connection, job_id: str, state: State, error: str | None = None) -> None:
     """End a job unless it has ended already, and drop its units' intermediate data."""
-    values = {"progress": 1} if state is State.SUCCEEDED else {}
+    values = tally(job_id) | ({"progress": 1} if state is State.SUCCEEDED else {})
     ending = jobs.update().where(jobs.c.id == job_id, ACTIVE)
     if connection.execute(
         ending.values(state=state, stage=state.label, error=error, ended_at=Now(), preview=None, **values)
@@ -233,7 +242,7 @@ class Store:
 
     def units_by_worker(self, job_id: str) -> dict[str, int]:
         """Count the units of a job that each worker process has finished."""
-        finished = units.c.job_id == job_id, units.c.done, units.c.position != PLANNING
+        finished = units.c.job_id == job_id, units.c.done, units.c.position != PLANNING, ~units.c.forked
         with self.engine.connect() as connection:
             rows = connection.execute(
                 sa.select(units.c.worker, sa.func.count()).where(*finished).group_by(units.c.worker)

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from functools import partial
+from typing import Protocol
 
 from cachetools import LRUCache, cached
 
@@ -11,13 +12,23 @@ from riskmill.core.jobs import Job, JobSpec
 from riskmill.core.jobs.finished import Finished
 from riskmill.core.result.messages import say
 from riskmill.core.tables import Reading, Table
-from riskmill.tracking.store import JobRecord, NotFound, Store
+from riskmill.tracking.store import DatasetRecord, JobRecord, NotFound
+
+
+class Holder(Protocol):
+    """The part of a store that holds tables and files."""
+
+    def dataset(self, dataset_id: str) -> DatasetRecord: ...
+
+    def content(self, sha256: str) -> bytes: ...
+
+    def file(self, job_id: str, name: str) -> bytes: ...
 
 
 class Tables:
     """Reads stored tables with `read`. The last few are kept, since a table never changes."""
 
-    def __init__(self, store: Store, read: Callable[[bytes, Reading], Table]) -> None:
+    def __init__(self, store: Holder, read: Callable[[bytes, Reading], Table]) -> None:
         self._store = store
 
         # With a condition, callers that want the same table wait for one reading of it.

@@ -1,7 +1,6 @@
 """The Celery app, and the one kind of message that it carries: the id of a job with a unit ready.
 
-A worker that claims a unit publishes the id again if more are ready. A job thus has about one message
-in the queue however many units it has, and jobs take turns.
+A message only wakes an idle worker. That worker then asks the database what to run, until nothing is ready.
 """
 
 import logging
@@ -16,8 +15,6 @@ from riskmill.tracking.config import Config
 
 QUEUE = "riskmill"
 TASK = "riskmill.work"
-# A job that has had less CPU time than this goes ahead of the others.
-SMALL_JOB_SECONDS = 3
 
 log = logging.getLogger(__name__)
 
@@ -55,10 +52,10 @@ class Broker:
                 broker_transport_options={"folder": str(config.folder("queue")), "polling_interval": 0.02},
             )
 
-    def publish(self, job_id: str, cpu_seconds: float = 0) -> None:
+    def publish(self, job_id: str) -> None:
         """Say that a job has a unit ready. If the broker is away, the sweeper will say it later."""
         try:
-            self.app.send_task(TASK, [job_id], priority=0 if cpu_seconds < SMALL_JOB_SECONDS else 6)
+            self.app.send_task(TASK, [job_id])
         except (OperationalError, OSError) as error:
             log.warning("job %s: the broker did not take the message: %s", job_id, error)
 

@@ -12,7 +12,12 @@ import socket
 import threading
 import traceback
 from collections.abc import Callable, Sequence
+from concurrent import futures
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import partial
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
@@ -25,6 +30,12 @@ WATCH_SECONDS = 0.1
 # A fork server imports the libraries once, so that a new child is ready at once.
 _START_METHOD = "forkserver" if "forkserver" in multiprocessing.get_all_start_methods() else "spawn"
 _context: Any = multiprocessing.get_context(_START_METHOD)
+_to_parent: ContextVar[socket.socket] = ContextVar("to_parent")
+
+
+@dataclass(frozen=True)
+class _Question:
+    arguments: tuple[Any, ...]
 
 
 class ChildLost(Exception):
@@ -46,13 +57,23 @@ class Child:
     def __init__(self) -> None:
         self._running: tuple[BaseProcess, psutil.Process, socket.socket] | None = None
 
-    def call(self, function: Callable[..., T], *arguments: Any, watch: Callable[[], None] = lambda: None) -> T:
+    def call(
+        self,
+        function: Callable[..., T],
+        *arguments: Any,
+        watch: Callable[[], None] = lambda: None,
+        answer: Callable[..., Any] | None = None,
+    ) -> T:
         """Return what the function does in the child, or raise what it raises.
 
-        `watch` is called meanwhile. If it raises, the child is ended.
+        `watch` is called meanwhile. If it raises, the child is ended. `answer` serves the child's `ask_parent`.
         """
         try:
-            error, value = self._exchange((function, arguments), watch)
+            reply = self._exchange((function, arguments), watch)
+            while isinstance(reply, _Question):
+                assert answer
+                reply = self._exchange(_in_a_thread(partial(answer, *reply.arguments), watch), watch)
+            error, value = reply
         except BaseException:
             self.stop()
             raise
@@ -78,7 +99,7 @@ class Child:
         process.close()
         pipe.close()
 
-    def _exchange(self, request: Any, watch: Callable[[], None]) -> tuple[Exception | None, Any]:
+    def _exchange(self, request: Any, watch: Callable[[], None]) -> Any:
         try:
             _, handle, pipe = self._started()
             _send(pipe, request)
@@ -110,6 +131,27 @@ class Child:
         return process.exitcode == -signal.SIGTERM
 
 
+def ask_parent(*arguments: Any) -> Any:
+    """In a child, return what the caller's `answer` gives, or raise what it raises."""
+    pipe = _to_parent.get()
+    _send(pipe, _Question(arguments))
+    error, value = _receive(pipe)
+    if error is not None:
+        raise error
+    return value
+
+
+def _in_a_thread(answer: Callable[[], Any], watch: Callable[[], None]) -> tuple[BaseException | None, Any]:
+    """Keep watch while a slow answer is fetched."""
+    pool = ThreadPoolExecutor(1)
+    fetching = pool.submit(answer)
+    pool.shutdown(wait=False)
+    while not futures.wait([fetching], WATCH_SECONDS).done:
+        watch()
+    error = fetching.exception()
+    return error, None if error else fetching.result()
+
+
 def _send(pipe: socket.socket, value: Any) -> None:
     """Pickle as a stream: copying a large value in one piece would hold up this process's other threads."""
     with pipe.makefile("wb") as stream:
@@ -124,6 +166,7 @@ def _receive(pipe: socket.socket) -> Any:
 def _serve(pipe: socket.socket) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # A terminal sends Ctrl-C to the parent too, which decides.
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    _to_parent.set(pipe)
     with pipe, suppress(EOFError, ConnectionError):
         while True:
             _send(pipe, _answer(*_receive(pipe)))

@@ -1,4 +1,4 @@
-"""The broker of last resort: a kombu transport on the files of one folder, with priorities."""
+"""The broker of last resort: a kombu transport on the files of one folder."""
 
 import os
 import time
@@ -13,13 +13,13 @@ from kombu.utils.json import dumps, loads
 
 
 class Channel(virtual.Channel):
-    """A message is a file, whose name sorts by priority and then by age.
+    """A message is a file, whose name sorts by age.
 
     It is written aside and renamed, and it belongs to the reader that deletes it, so nothing is locked.
     """
 
     def _put(self, queue: str, message: dict[str, Any], **_: Any) -> None:
-        name = f"{self._get_message_priority(message)}_{time.time_ns()}_{uuid.uuid4().hex}"
+        name = f"{time.time_ns()}_{uuid.uuid4().hex}"
         draft = self._folder / f"{name}.draft"
         try:
             draft.write_text(dumps(message))

@@ -4,6 +4,7 @@ import logging
 import os
 import socket
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from queue import LifoQueue
 
 from celery import signals
@@ -16,18 +17,22 @@ from riskmill.tracking.config import Config
 from riskmill.tracking.leases import Claim, Leases
 from riskmill.workers import child, heartbeat, steps
 from riskmill.workers.broker import TASK, Broker
+from riskmill.workers.source import Source
 from riskmill.workers.worker import Compute, Worker
+
+Take = Callable[[Claim], tuple[steps.Step, float]]
+_PUBLISHERS = 8
 
 log = logging.getLogger(__name__)
 
 
-def main(config: Config, processes: int) -> None:
-    """Work until stopped. A stop gives the running units back at once."""
-    child.preload([steps.__name__, *methods.REGISTRY.values()])
-    broker = Broker(config)
-    leases = Leases(database.connect(config.database), code_version(), config.lease_seconds)
-    names = [f"{heartbeat.process_name()}/{number}" for number in range(1, processes + 1)]
-    workers = [Worker(name, leases, _in_a_child(config), broker.publish) for name in names]
+def main(config: Config, processes: int, take: Take = steps.take) -> None:
+    """Work until stopped. A stop gives the running units back at once. The children carry out claims by `take`."""
+    child.preload([take.__module__, *methods.REGISTRY.values()])
+    engine, broker = database.connect(config.database, for_worker=True), Broker(config)
+    leases, source = Leases(engine, code_version(), config.lease_seconds), Source(engine)
+    names, wake = [f"{heartbeat.process_name()}/{number}" for number in range(1, processes + 1)], _Waker(leases, broker)
+    workers = [Worker(name, leases, _in_a_child(take, source), wake) for name in names]
     idle: LifoQueue[Worker] = LifoQueue()
     for worker in workers:
         idle.put(worker)
@@ -47,6 +52,7 @@ def main(config: Config, processes: int) -> None:
         for worker in workers:
             worker.stopping.set()
 
+    heartbeat.in_background(source.forget_old_files, "Forgetting files", 10)
     heartbeat.start(leases, "worker", names)
     node = broker.app.Worker(
         hostname=f"riskmill@{socket.gethostname()}",
@@ -61,11 +67,27 @@ def main(config: Config, processes: int) -> None:
     raise SystemExit(node.exitcode)
 
 
-def _in_a_child(config: Config) -> Compute:
-    own, location = child.Child(), config.database
+def _in_a_child(take: Take, source: Source) -> Compute:
+    own = child.Child()
     own.call(os.getpid)  # Started now, so that the first job need not wait for it.
 
     def compute(claim: Claim, watch: Callable[[], None]) -> tuple[steps.Step, float]:
-        return own.call(steps.take, location, claim, watch=watch)
+        return own.call(take, claim, watch=watch, answer=source.answer)
 
     return compute
+
+
+class _Waker:
+    """Publishes a message for each idle worker that a job could use, without holding up the worker that asks."""
+
+    def __init__(self, leases: Leases, broker: Broker) -> None:
+        self._leases, self._broker, self._threads = leases, broker, ThreadPoolExecutor(_PUBLISHERS)
+
+    def __call__(self, job_id: str, wanted: int) -> None:
+        if wanted:
+            self._threads.submit(self._wake, job_id, wanted)
+
+    def _wake(self, job_id: str, wanted: int) -> None:
+        """If this fails, the sweeper wakes them."""
+        for _ in range(min(wanted, self._leases.turns.idle_workers())):
+            self._threads.submit(self._broker.publish, job_id)

@@ -5,21 +5,21 @@ import time
 import traceback
 from dataclasses import dataclass
 from functools import cache, partial
-from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import sqlalchemy as sa
 
 from riskmill.core.errors import RiskmillError, reason_for
 from riskmill.core.jobs import JobSpec
-from riskmill.core.plans import Round, one_blas_thread, pack
+from riskmill.core.plans import Fork, Round, one_blas_thread, pack
 from riskmill.core.result.messages import AS_FACTS
 from riskmill.core.tables import read
-from riskmill.tracking import database, leases
+from riskmill.tracking import branches
 from riskmill.tracking.leases import Claim, LeaseLost
-from riskmill.tracking.store import NotFound, Store
+from riskmill.tracking.store import NotFound
 from riskmill.tracking.tables import Tables
-from riskmill.workers.replay import Replay, Replays
+from riskmill.workers.replay import Branch, Replay, Replays
+from riskmill.workers.source import Source, ThroughParent
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,26 @@ class Output:
 
 @dataclass(frozen=True)
 class Opening:
-    """The next round: its number of units, and the columns of the job that tell the user of it."""
+    """The next round: its number of units, the progress that each makes, and the job's columns that tell of it."""
 
     units: int
+    share: float
+    status: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Forking:
+    """The number of branches that come next."""
+
+    branches: int
+
+
+@dataclass(frozen=True)
+class BranchEnding:
+    """A branch's result if it is stored, the progress that was left to it, and the job's columns to set."""
+
+    result: bytes | None
+    share: float
     status: dict[str, Any]
 
 
@@ -52,7 +69,7 @@ class Failure:
     trace: str
 
 
-Step = Output | Opening | Ending | Failure
+Step = Output | Opening | Forking | BranchEnding | Ending | Failure
 
 
 class Hindered(RiskmillError):
@@ -62,9 +79,9 @@ class Hindered(RiskmillError):
 class Steps:
     """Carries out claims, keeping each job's plan for its next one."""
 
-    def __init__(self, engine: sa.Engine) -> None:
-        self.store, self.replays = Store(engine), Replays(self._replay)
-        self.tables = Tables(self.store, read)
+    def __init__(self, source: Source) -> None:
+        self.source, self.replays = source, Replays(self._replay)
+        self.tables = Tables(source, read)
 
     def take(self, claim: Claim) -> tuple[Step, float]:
         """Return what came of a claim, and its CPU time."""
@@ -77,25 +94,39 @@ class Steps:
             step = _failure(error)
         return step, time.process_time() - started
 
+    def run_unit(self, claim: Claim, current: Round) -> bytes:
+        return pack(current.units[claim.position]())
+
     def _compute(self, claim: Claim) -> Step:
-        current = self.replays.of(claim.job_id).at(claim.round)
-        if not isinstance(current, Round):
-            self.replays.forget(claim.job_id)
-            return Ending(current.files())
-        if not claim.planning:
-            return Output(pack(current.units[claim.position]()))
-        status = {
-            "stage": current.stage,
-            "progress": current.start,
-            "progress_per_unit": (current.end - current.start) / len(current.units),
-            "preview": current.preview and current.preview.model_dump(context=AS_FACTS),
-        }
-        return Opening(len(current.units), status)
+        replay = self.replays.of(claim.job_id)
+        branch = replay.branch(claim.branch)
+        current = branch.at(claim.round)
+        if isinstance(current, Fork):
+            return Forking(len(current.plans))
+        if isinstance(current, Round):
+            return _opening(branch, current) if claim.planning else Output(self.run_unit(claim, current))
+        if claim.branch != branches.TRUNK:
+            return _branch_ending(replay, branch)
+        self.replays.forget(claim.job_id)
+        return Ending(branch.result.files())
 
     def _replay(self, job_id: str) -> Replay:
-        record = self.store.job(job_id)
+        record = self.source.job(job_id)
         job = self.tables.job(record.dataset, JobSpec(**record.spec))
-        return Replay(job, partial(leases.outputs, self.store.engine, job_id))
+        return Replay(job.plan(), job.megabytes, partial(self.source.outputs, job_id))
+
+
+def _opening(branch: Branch, current: Round) -> Opening:
+    status = {"stage": current.stage, "preview": current.preview and current.preview.model_dump(context=AS_FACTS)}
+    share = branch.share_of(current) / len(current.units)
+    return Opening(len(current.units), share, status if branches.leads(branch.name) else {})
+
+
+def _branch_ending(replay: Replay, branch: Branch) -> BranchEnding:
+    parent, round_, position = branches.origin(branch.name)
+    fork = replay.branch(parent).fork_at(round_)
+    result = pack(branch.result) if position in fork.as_data else None
+    return BranchEnding(result, branch.share_of(None), {"stage": fork.stage} if branches.leads(branch.name) else {})
 
 
 def _failure(error: Exception) -> Failure:
@@ -110,11 +141,11 @@ def _failure(error: Exception) -> Failure:
     return Failure(reason_for(error), trace)
 
 
-def take(location: str | Path, claim: Claim) -> tuple[Step, float]:
-    """Carry out a claim in a worker's child process, on the database at `location`."""
-    return _steps_on(location).take(claim)
+def take(claim: Claim) -> tuple[Step, float]:
+    """Carry out a claim in a worker's child process."""
+    return _steps().take(claim)
 
 
 @cache
-def _steps_on(location: str | Path) -> Steps:
-    return Steps(database.connect(location))
+def _steps() -> Steps:
+    return Steps(cast(Source, ThroughParent()))

@@ -1,4 +1,4 @@
-"""The sweeper: republishes overdue work, tidies the store, and feeds MLflow from the outbox."""
+"""The sweeper: wakes workers for overdue work, tidies the store, and feeds MLflow from the outbox."""
 
 import logging
 import os
@@ -19,21 +19,19 @@ from riskmill.workers import heartbeat
 from riskmill.workers.broker import Broker
 from riskmill.workers.heartbeat import repeat
 
-QUIET_SECONDS, TIDY_SECONDS = 2, 10
+TIDY_SECONDS = 10
 
 log = logging.getLogger(__name__)
 
 
 def sweep(leases: Leases, broker: Broker) -> None:
-    """Publish quiet jobs again if there are fewer messages than waiting jobs. A mere backlog adds none."""
+    """Wake idle workers if units wait and no message does."""
     clock.pull_in_deadlines(leases.engine, leases.seconds)
     for job_id in leases.restart_other_versions():
         log.info("job %s: starting again under version %s", job_id, leases.version)
-    waiting = leases.waiting(QUIET_SECONDS)
-    quiet = [job_id for job_id, is_quiet in waiting.items() if is_quiet]
-    if quiet:
-        for job_id in quiet[: max(0, len(waiting) - broker.length())]:
-            leases.touch(job_id)
+    waiting = leases.turns.waiting(most=leases.turns.idle_workers())
+    if waiting and not broker.length():
+        for job_id in waiting:
             broker.publish(job_id)
 
 

@@ -7,11 +7,11 @@ weights, and its grade is the number of linear thresholds that those sums pass.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, NonNegativeFloat, model_validator
+from pydantic import Field, model_validator
 
 from riskmill.core.assessment import doubt
 from riskmill.core.assessment.placed import Placed
@@ -56,7 +56,7 @@ class Assessor(Predictor):
 
     indicators: list[str]
     boundaries: list[Scale]
-    weights: list[NonNegativeFloat]
+    weights: list[Annotated[float, Field(ge=0, le=1e6)]]
     grades: list[str] = Field(min_length=1)
     paths: list[list[Words]] = []
     votes: bool = False

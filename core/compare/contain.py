@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 
 from riskmill.core.errors import plain_interruptions, reason_for
-from riskmill.core.plans import Cursor, Plan, Unit
+from riskmill.core.plans import Cursor, Fork, Plan, Unit
 from riskmill.core.result.messages import from_facts, to_facts
 
 T = TypeVar("T")
@@ -21,19 +21,28 @@ class Contained(Generic[T]):
 
 def contained(plan: Plan[T]) -> Plan[Contained[T]]:
     """Run a plan, turning an exception in it or in any of its units into its result. An interruption passes."""
+    report = yield from _guarded(plan)
+    return Contained(report.get("output"), from_facts(report.get("error")), report["seconds"])
+
+
+def _guarded(plan: Plan[Any]) -> Plan[dict[str, Any]]:
+    """Report on a plan as `_attempt` does on a unit."""
     seconds = 0.0
     try:
         with plain_interruptions():
             cursor = Cursor(plan)
-            while current := cursor.round:
-                reports = yield replace(current, units=[partial(_attempt, unit) for unit in current.units])
+            while step := cursor.step:
+                if isinstance(step, Fork):
+                    reports = yield replace(step, plans=list(map(_guarded, step.plans)))
+                else:
+                    reports = yield replace(step, units=[partial(_attempt, unit) for unit in step.units])
                 seconds += sum(report["seconds"] for report in reports)
                 if errors := [report["error"] for report in reports if "error" in report]:
-                    return Contained(None, from_facts(errors[0]), seconds)
+                    return {"error": errors[0], "seconds": seconds}
                 cursor.advance([report["output"] for report in reports])
     except Exception as error:
-        return Contained(None, reason_for(error), seconds)
-    return Contained(cursor.result, None, seconds)
+        return {"error": to_facts(reason_for(error)), "seconds": seconds}
+    return {"output": cursor.result, "seconds": seconds}
 
 
 def _attempt(unit: Unit) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from riskmill.core.errors import InputError
 from riskmill.core.evaluation.cross_validation import cross_validate
 from riskmill.core.jobs import costs
 from riskmill.core.methods import Fit, Method
-from riskmill.core.plans import Plan, together
+from riskmill.core.plans import Fork, Plan
 from riskmill.core.result.messages import say
 
 
@@ -50,7 +50,7 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
     running, skipped = entrants(training, settings)
     plans = [contained(cross_validate(each.method, training, each.settings, seed)) for each in running]
     entries, failed = [], {}
-    for each, end in zip(running, (yield from together(plans)), strict=True):
+    for each, end in zip(running, (yield Fork(plans, say("Trying the other methods"))), strict=True):
         if end.value is None:
             failed[each.method.name] = end.error or ""
         else:

@@ -8,7 +8,7 @@ from riskmill.core.compare.settings import Entrant, Settings, admitted
 from riskmill.core.data.training import Training
 from riskmill.core.errors import InputError, parse
 from riskmill.core.methods import Fit, Method
-from riskmill.core.plans import Plan, together
+from riskmill.core.plans import Fork, Plan
 from riskmill.core.result.messages import listing, say
 from riskmill.core.weighting.settings import Weighing
 from riskmill.core.weighting.system import system_for, with_directions
@@ -55,7 +55,8 @@ def seconds(training: Training, settings: Settings) -> float:
 
 def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
     running, skipped = entrants(training, settings)
-    ends = yield from together([contained(each.method.fit(each.training, each.settings, seed)) for each in running])
+    plans = [contained(each.method.fit(each.training, each.settings, seed)) for each in running]
+    ends = yield Fork(plans, say("Trying the other methods"))
     opinions: list[Opinion] = []
     failed = {}
     for each, end in zip(running, ends, strict=True):

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,12 +13,11 @@ from riskmill.core.evaluation.folds import assign_folds
 from riskmill.core.evaluation.kinds import kind_of
 from riskmill.core.methods import Fit, HeldOut, Method, Scores
 from riskmill.core.methods.contract import Answers
-from riskmill.core.plans import Plan, Round, seeded, together, within
+from riskmill.core.plans import Fork, Plan, Round, seeded, within
 from riskmill.core.result.messages import say
 
 # A place in the job's seed tree that no method uses.
 _FOLD = 1_000_001
-_CELLS_WORTH_A_UNIT = 100_000
 
 _ByName = dict[str, Answers]
 
@@ -31,26 +29,34 @@ def cross_validate(method: Method[Any], training: Training, settings: BaseModel,
     """
     settings = method.settle(training, settings)
     fold_of = assign_folds(training, training.folds, seed)
-    parts = [training.take(np.flatnonzero(fold_of != fold)) for fold in range(fold_of.max() + 1)]
-    seeds = seeded(seed, _FOLD).integers(2**32, size=len(parts)).tolist()
-    fitting = [method.fit(rows, settings, own) for rows, own in zip([training, *parts], [seed, *seeds], strict=True)]
-    fit, *fits = yield from within(together(fitting), 0, 0.98)
-
-    def answer(fold: int) -> list[_ByName]:
-        unseen = training.frame[fold_of == fold]
-        return [baselines_for(parts[fold], unseen), _scores(fit, fits[fold], unseen)]
-
-    units = [partial(answer, fold) for fold in range(len(parts))]
-    if training.frame.size < _CELLS_WORTH_A_UNIT:
-        (by_fold,) = yield Round([lambda: [unit() for unit in units]], say("Validating"), 0.98)
-    else:
-        by_fold = yield Round(units, say("Validating"), 0.98)
-    baselines, scores = (_in_row_order(each, fold_of) for each in zip(*by_fold, strict=True))
+    seeds = seeded(seed, _FOLD).integers(2**32, size=fold_of.max() + 1).tolist()
+    folds = [_validate(method, training, fold_of == fold, settings, own) for fold, own in enumerate(seeds)]
+    plans = [method.fit(training, settings, seed), *folds]
+    fit, *by_fold = yield Fork(plans, say("Validating"), as_data=range(1, len(plans)))
+    baselines = _in_row_order([each["baselines"] for each in by_fold], fold_of)
+    scores = _in_row_order([_standing_in(fit, each) for each in by_fold], fold_of)
     variants = [
         replace(variant, held_out=HeldOut(fold_of, Scores.of_arrays(scores[variant.id]), baselines))
         for variant in fit.offered
     ]
     return Fit.among(variants, fit.default.id)
+
+
+def _validate(
+    method: Method[Any], training: Training, held: np.ndarray, settings: BaseModel, seed: int
+) -> Plan[dict[str, Any]]:
+    """Fit without the `held` rows, and return what the baselines and each variant say of them."""
+    seen = training.take(np.flatnonzero(~held))
+    fit = yield from within(method.fit(seen, settings, seed), 0, 0.98)
+
+    def answer() -> dict[str, Any]:
+        unseen = training.frame[held]
+        X = fit.default.training.encoder.encode(unseen)
+        scores = {each.id: each.predictor.finite_scores(X, unseen.index).arrays() for each in fit.offered}
+        return {"baselines": baselines_for(seen, unseen), "scores": scores, "default": fit.default.id}
+
+    (answers,) = yield Round([answer], say("Validating"), 0.98)
+    return answers
 
 
 def baselines_for(seen: Training, unseen: pd.DataFrame) -> _ByName:
@@ -59,13 +65,12 @@ def baselines_for(seen: Training, unseen: pd.DataFrame) -> _ByName:
     return kind_of(seen.target).baselines(seen.with_gaps, seen.with_gaps.encoder.encode(unseen))
 
 
-def _scores(fit: Fit, of_fold: Fit, unseen: pd.DataFrame) -> _ByName:
-    """Score by the fold's like variants. A fold that had no use for so large a one answers with its last."""
-    X, variants = of_fold.default.training.encoder.encode(unseen), {variant.id: variant for variant in of_fold.offered}
+def _standing_in(fit: Fit, fold: dict[str, Any]) -> _ByName:
+    """Take the scores of the fold's like variants. A fold that had no use for so large a one answers with its last."""
+    scores, last = dict(fold["scores"]), list(fold["scores"].values())[-1]
     if fit.chose_by_validation:
-        variants[fit.default.id] = of_fold.default
-    stand_ins = {variant.id: variants.get(variant.id, of_fold.offered[-1]) for variant in fit.offered}
-    return {name: each.predictor.finite_scores(X, unseen.index).arrays() for name, each in stand_ins.items()}
+        scores[fit.default.id] = scores[fold["default"]]
+    return {variant.id: scores.get(variant.id, last) for variant in fit.offered}
 
 
 def _in_row_order(by_fold: Sequence[_ByName], fold_of: np.ndarray) -> _ByName:

@@ -9,7 +9,7 @@ import numpy as np
 from riskmill.core.data.features import Features
 from riskmill.core.data.training import Training
 from riskmill.core.evaluation.folds import assign_folds
-from riskmill.core.plans import Plan, Round, seeded, together, within
+from riskmill.core.plans import Fork, Plan, Round, seeded, within
 from riskmill.core.result.messages import say
 from riskmill.core.rs_lssvm import discretise, exact, search
 from riskmill.core.rs_lssvm.model import Lssvm
@@ -89,7 +89,7 @@ def plan(training: Training, settings: Settings, reduct: Reduct, seed: int) -> P
         )
         for name in columns
     ]
-    tuned = dict(zip(columns, (yield from within(together(searches), 0, 0.9)), strict=True))
+    tuned = dict(zip(columns, (yield Fork(searches, say("Searching with the reduct"), 0, 0.9)), strict=True))
 
     errors = {name: each.error for name, each in tuned.items()}
     if "reduced" in tuned and count is None:

@@ -31,7 +31,7 @@ class SPAGrader(GradingEstimator):
     >>> scores = [[45, 63, 78], [85, 90, 72]]
     >>> grader = SPAGrader(boundaries=[0, 50, 60, 70, 80, 100], weights=[0.2, 0.5, 0.3]).fit(scores)
     >>> grader.predict(scores).tolist()
-    [3, 5]
+    [3, 4]
     >>> grader.connection_degrees(scores)[0].round(2).tolist()
     [-0.6, 0.06, 0.12, -0.1, -0.52]
     """

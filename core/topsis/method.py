@@ -1,9 +1,9 @@
 """The `topsis` method."""
 
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, NonNegativeFloat, model_validator
+from pydantic import Field, model_validator
 
 from riskmill.core.assessment import examples
 from riskmill.core.assessment.index import ByIndex
@@ -29,7 +29,7 @@ class Topsis(ByIndex):
 
     power = 2
 
-    lengths: list[NonNegativeFloat]
+    lengths: list[Annotated[float, Field(ge=0, le=10)]]
 
     @model_validator(mode="after")
     def _one_length_each(self) -> Self:

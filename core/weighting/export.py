@@ -1,4 +1,4 @@
-"""An indicator system as the sheet that `read_system` reads."""
+"""An indicator system as the sheet that `read_system` reads. Its words are the same in every language."""
 
 from itertools import pairwise
 
@@ -16,8 +16,8 @@ KEY = "system"
 def system_sheet(system: System, indicators: list[Indicator] | None) -> Sheet:
     """Write all that grades a row. Votes have no `indicators` of their own, and need no limits."""
     depth = max(map(len, system.paths))
-    columns: dict[str, str] = {f"criterion_{n}": say("criterion {number}", number=n) for n in range(1, depth + 1)}
-    columns |= {"indicator": say("indicator"), "weight": say("weight")}
+    columns: dict[str, str] = {f"criterion_{n}": f"criterion {n}" for n in range(1, depth + 1)}
+    columns |= {"indicator": "indicator", "weight": "weight"}
     names = [each.name for each in indicators] if indicators else system.indicators
     rows: list[list[Cell]] = [
         [*path, *[None] * (depth - len(path)), name, weight]
@@ -26,8 +26,8 @@ def system_sheet(system: System, indicators: list[Indicator] | None) -> Sheet:
     if indicators:
         entries = [each if each.cells else None for each in system.entries] or [None] * len(rows)
         grades = system.grades[: len(entries[0].cells)] if entries[0] else system.grades
-        columns |= {"direction": say("direction")} | {input_key(grade): grade for grade in grades}
-        columns |= {"categories": say("categories"), "open_ends": say("open ends")}
+        columns |= {"direction": "direction"} | {input_key(grade): grade for grade in grades}
+        columns |= {"categories": "categories", "open_ends": "open ends"}
         for row, indicator, scale, entry in zip(rows, indicators, system.scales, entries, strict=True):
             is_open = system.relative or bool(entry and entry.open_ends)
             row += [_direction(indicator, scale), *(entry.cells if entry else _ranges(scale))]

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from riskmill.core import plans
-from riskmill.core.plans import Round
+from riskmill.core.plans import Fork, Round
 
 
 def sums(rounds, width):
@@ -14,10 +14,14 @@ def sums(rounds, width):
     return total
 
 
+def forked(branches):
+    return (yield Fork(branches, "Waiting"))
+
+
 @pytest.mark.parametrize("threads", [1, 3])
 def test_plans_side_by_side_give_what_they_give_alone(threads):
     shapes, progress = [(3, 2), (0, 1), (1, 4), (5, 3)], []
-    together = plans.run(plans.together([sums(*shape) for shape in shapes]), threads, progress.append)
+    together = plans.run(forked([sums(*shape) for shape in shapes]), threads, progress.append)
     assert together == [plans.run(sums(*shape)) for shape in shapes] == [7, 0, 6, 363]
     assert np.diff(progress).min() > 0
     assert progress[-1] == pytest.approx(1)

@@ -25,7 +25,7 @@ def test_backup_and_restore(each_database, into, request, leaks, tmp_path):
     old = each_database
     done, running = (old.submit(leaks, **QUICK).json["id"] for _ in range(2))
     old.finish(done)
-    old.worker().work(old.submit(leaks).json["id"])
+    old.finish(old.submit(leaks, **QUICK).json["id"], steps=2)
     reading = old.http.post(f"/api/v1/datasets/{old.store.job(done).dataset}/reread", json={"missing": ["9"]}).json
     assert backup.back_up(old.store.engine, tmp_path / "backup.db") == 3
     url = request.getfixturevalue("postgres").new_database() if into == "postgresql" else None

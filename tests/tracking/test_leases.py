@@ -5,7 +5,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from servers import eventually
 
-from riskmill.tracking import outbox
+from riskmill.tracking import outbox, presence
 from riskmill.tracking.leases import MOST_ATTEMPTS, LeaseLost, Leases, outputs
 from riskmill.tracking.schema import metadata
 from riskmill.workers.steps import Output
@@ -24,7 +24,7 @@ def job(bench, leaks):
 
 
 def open_round(bench, job, count):
-    bench.leases.open_round(bench.leases.claim(job, "planner"), count, 0, progress_per_unit=1 / count)
+    bench.leases.open_round(bench.leases.claim(job, "planner"), count, 1 / count, 0)
 
 
 def with_expired_leases(bench):
@@ -36,14 +36,18 @@ def test_the_migrations_build_the_schema(bench):
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 
 
-def test_each_unit_is_claimed_once_and_one_worker_ends_the_round(bench, job):
+def test_each_unit_is_claimed_once_and_the_next_round_waits_for_them_all(bench, job):
     open_round(bench, job, 20)
     with ThreadPoolExecutor(6) as pool:
         claims = [claim for claim in pool.map(lambda n: bench.leases.claim(job, str(n)), range(30)) if claim]
         assert sorted(claim.position for claim in claims) == list(range(20))
-        last = list(pool.map(lambda claim: bench.leases.complete(claim, bytes([claim.position]), 1), claims))
-    assert last.count(True) == 1
-    assert outputs(bench.store.engine, job, 0) == [bytes([position]) for position in range(20)]
+        list(pool.map(lambda claim: bench.leases.complete(claim, bytes([claim.position]), 1), claims[1:]))
+        assert bench.leases.claim(job, "early") is None
+        bench.leases.complete(claims[0], bytes([claims[0].position]), 1)
+        (planning,) = filter(None, pool.map(lambda n: bench.leases.claim(job, str(n)), range(6)))
+    assert (planning.round, planning.planning) == (1, True)
+    assert outputs(bench.store.engine, job, "", range(1)) == [[bytes([position]) for position in range(20)]]
+    bench.leases.note_progress(job)
     assert (bench.store.job(job).progress, bench.store.job(job).cpu_seconds) == (pytest.approx(1), 20)
 
 
@@ -52,8 +56,9 @@ def test_a_worker_that_wakes_after_its_lease_cannot_hand_in(bench, job):
     stale, fresh = with_expired_leases(bench).claim(job, "slow"), bench.leases.claim(job, "quick")
     with pytest.raises(LeaseLost):
         bench.leases.complete(stale, b"stale", 1)
-    assert bench.leases.complete(fresh, b"fresh", 1)
-    assert (outputs(bench.store.engine, job, 0), bench.store.job(job).cpu_seconds) == ([b"fresh"], 1)
+    bench.leases.complete(fresh, b"fresh", 1)
+    assert outputs(bench.store.engine, job, "", range(1)) == [[b"fresh"]]
+    assert bench.service.cancel(job).cpu_seconds == 1
 
 
 def test_a_renewed_lease_keeps_the_unit(bench, job):
@@ -87,8 +92,8 @@ def test_another_version_leaves_a_job_alone_until_it_is_restarted(bench, job):
     assert newer.claim(job, "worker").planning
 
 
-def test_the_sweeper_replaces_a_lost_message_but_adds_nothing_to_a_backlog(bench, job, monkeypatch):
-    monkeypatch.setattr("riskmill.workers.sweeper.QUIET_SECONDS", -1)
+def test_the_sweeper_replaces_a_lost_message_but_adds_nothing_to_a_backlog(bench, job):
+    presence.announce(bench.store.engine, ["one", "two"], "worker", bench.leases.version, 60)
     sweep(bench.leases, bench.broker)
     assert bench.broker.length() == 1
     bench.broker.app.control.purge()
@@ -113,20 +118,43 @@ def test_the_outbox_tries_again_after_a_failure(bench, job):
     assert sent == [job]
 
 
-def test_a_head_start_is_made_up_to_other_jobs_and_never_to_its_own(bench, leaks, monkeypatch):
-    def one_turn(job):
-        turns = []
+def turns_of(bench, start, count, seconds):
+    """Return the jobs of a worker's first units."""
+    turns = []
 
-        def compute(claim, _):
-            turns.append(claim.job_id)
-            return Output(b""), 5
+    def compute(claim, _):
+        turns.append(claim.job_id)
+        if len(turns) == count:
+            worker.stopping.set()
+        return Output(b""), seconds
 
-        Worker("worker", bench.leases, compute, lambda *_: None).work(job)
-        return turns
+    worker = Worker("worker", bench.leases, compute, lambda *_: None)
+    worker.work(start)
+    return turns
 
-    monkeypatch.setattr("riskmill.workers.worker.HEAD_START_SECONDS", 0)
-    first, second = (bench.submit(leaks).json["id"] for _ in range(2))
-    open_round(bench, first, 500)
-    assert one_turn(first) == [first]
-    open_round(bench, second, 500)
-    assert one_turn(second)[:2] == [second, first]
+
+def large_jobs(bench, leaks, count):
+    ids = [bench.submit(leaks).json["id"] for _ in range(count)]
+    for job in ids:
+        open_round(bench, job, 50)
+        bench.leases.complete(bench.leases.claim(job, "earlier"), b"", 5)
+        bench.leases.note_progress(job)
+    return ids
+
+
+def test_a_head_start_is_made_up_to_other_jobs(bench, leaks, monkeypatch):
+    (large,), small = large_jobs(bench, leaks, 1), bench.submit(leaks).json["id"]
+    open_round(bench, small, 50)
+    assert turns_of(bench, large, 6, 0) == [large, *[small] * 5]
+    monkeypatch.setattr("riskmill.workers.worker.HEAD_START_SECONDS", 1e-6)
+    assert turns_of(bench, small, 3, 0) == [small, small, large]
+
+
+def test_one_worker_alternates_between_large_jobs_and_each_of_many_stays_with_its_own(bench, leaks):
+    first, second = large_jobs(bench, leaks, 2)
+    assert turns_of(bench, first, 4, 1) == [first, second, first, second]
+    for job in (first, second):
+        bench.leases.claim(job, "another")
+    assert turns_of(bench, first, 3, 1) == [first] * 3
+    bench.leases.claim(first, "a third")
+    assert turns_of(bench, first, 3, 1) == [first, second, second]

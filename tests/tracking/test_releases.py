@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from benches import Bench
+from jobs import as_then
 
 from riskmill.core import Model
 from riskmill.core.tables import read_file
@@ -46,7 +47,7 @@ def assert_same_answers(now, then):
     now, then = pd.read_csv(now), pd.read_csv(then)
     if {"grade", "low"} <= set(then):
         then.loc[(then["high"] - then["low"]).abs() < 1e-9, ["low", "high"]] = None
-    pd.testing.assert_frame_equal(now, then, check_dtype=False, rtol=1e-9, atol=1e-12)
+    pd.testing.assert_frame_equal(*as_then(now, then), check_dtype=False, rtol=1e-9, atol=1e-12)
 
 
 @pytest.fixture(params=["store", "backup", "backup of the store", "backup into PostgreSQL"])

@@ -10,15 +10,15 @@ def drain(config):
         return [message.decode()[0][0] for message in taken]
 
 
-def test_each_message_reaches_one_reader_whole_and_small_jobs_first(tmp_path):
+def test_each_message_reaches_one_reader_whole_and_in_order(tmp_path):
     config = Config(data_dir=tmp_path)
     broker = Broker(config)
     for number in range(300):
-        broker.publish(f"{number:03}", cpu_seconds=100 * (number < 100))
+        broker.publish(f"{number:03}")
     with ThreadPoolExecutor(6) as pool:
         by_reader = [[int(job_id) for job_id in taken] for taken in pool.map(drain, [config] * 6)]
     assert sorted(number for taken in by_reader for number in taken) == list(range(300))
-    assert all(taken == sorted(taken, key=lambda number: (number < 100, number)) for taken in by_reader)
+    assert all(taken == sorted(taken) for taken in by_reader)
     assert list(config.folder("queue").iterdir()) == []
 
 

@@ -26,7 +26,7 @@ def test_every_method_has_the_error_of_its_own_job():
         "boosting",
         "blend",
     }
-    assert board.loc["spa", "remark"].startswith("not run")
+    assert board.loc["early-warning", "remark"].startswith("not run")
     alone = run("pca-ann", examples.bids(), folds=4, seed=3, **examples.JOB).result.metrics
     assert (board.loc["pca-ann", "RMSE"], board.loc["ridge", "RMSE"]) == pytest.approx(
         (alone["cv_rmse"], alone["ridge_cv_rmse"])

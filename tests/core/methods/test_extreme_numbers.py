@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
-from jobs import job_for, run
+from jobs import ASSESSING, job_for, run
 
 from riskmill.core import InputError, Model, RiskmillError, RuleBase, methods, plans
 from riskmill.core.compare import forest
@@ -20,7 +20,7 @@ def predictions(name, indicator_unit=1.0, target_unit=1.0):
     x, other, noise = np.random.default_rng(0).uniform(0.1, 0.9, (3, 40))
     y = np.where(x > 0.5, 0.8, 0.2) + 0.1 * x + 0.01 * noise
     table = pd.DataFrame({"x": x * indicator_unit, "other": other, "y": y * target_unit})
-    fields = {"indicators": ["x", "other"]} if name == "spa" else {"target": "y", "folds": 2}
+    fields = {"indicators": ["x", "other"]} if name in ASSESSING else {"target": "y", "folds": 2}
     outcome = run(name, table, params=QUICK.get(name, {}), **fields)
     files = outcome.files()
     assert Result.model_validate_json(files["result.json"]).metrics == outcome.result.metrics
@@ -33,7 +33,7 @@ def test_an_indicators_unit_does_not_matter(name, unit):
     assert np.abs(predictions(name, indicator_unit=unit) - predictions(name)).mean() < 0.02
 
 
-@pytest.mark.parametrize("name", [name for name in methods.REGISTRY if name != "spa"])
+@pytest.mark.parametrize("name", [name for name in methods.REGISTRY if name not in ASSESSING])
 @pytest.mark.parametrize("unit", [1e-49, 1e50])
 def test_the_targets_unit_does_not_matter(name, unit):
     assert np.abs(predictions(name, target_unit=unit) - predictions(name)).mean() < 0.02
@@ -63,8 +63,8 @@ def conclusions(name, labelled, move=None):
 @pytest.mark.parametrize("move", MOVES)
 @pytest.mark.parametrize(
     ("name", "labelled"),
-    [(name, True) for name in methods.REGISTRY if name != "spa"]
-    + [(name, False) for name in ("spa", "projection-pursuit", "early-warning")],
+    [(name, True) for name in methods.REGISTRY if name not in ASSESSING]
+    + [(name, False) for name in (*ASSESSING, "projection-pursuit", "early-warning")],
 )
 def test_moving_columns_by_1e12_changes_no_conclusion(name, labelled, move):
     (result, risk, drivers), (moved, moved_risk, moved_drivers) = (

@@ -5,7 +5,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
-from jobs import job_for, run
+from jobs import ASSESSING, job_for, run
 from numpy.testing import assert_allclose
 from scipy.stats import rankdata, zscore
 from sklearn.decomposition import PCA
@@ -94,10 +94,16 @@ def test_effects_are_those_of_scoring_each_row_again(name):
     assert_allclose(np.delete(predictor.effects(X, typical), 2, axis=0), np.delete(expected, 2, axis=0), atol=1e-10)
 
 
-@pytest.mark.parametrize("name", ["spa", "rs-lssvm", "projection-pursuit", "early-warning", "pca-ann", "compare"])
+@pytest.mark.parametrize(
+    "name", ["spa", "topsis", "rs-lssvm", "projection-pursuit", "early-warning", "pca-ann", "compare"]
+)
 def test_no_job_holds_a_matrix_of_columns_by_columns(name):
     only_references = {"methods": "spa"} if name == "compare" else {}
-    fields = {} if name == "spa" else {"target": "y", "folds": 2, "params": only_references}
+    fields = (
+        {"params": {"weights": "critic"}}
+        if name in ASSESSING
+        else {"target": "y", "folds": 2, "params": only_references}
+    )
     run(name, table_of(*wide(12, 30)), **fields)  # Loads the modules and kernels, which take memory too.
     # These two hold several models, or a curve for each column. That is linear, but near the bound at 2,000.
     width = 3_000 if name in ("compare", "rs-lssvm") else 2_000

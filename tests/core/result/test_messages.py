@@ -56,7 +56,7 @@ def words_of(result):
         yield from (chart.title, chart.x_label, chart.y_label, chart.z_label, *(each.name for each in chart.series))
     for sheet in result.tables:
         yield from (sheet.title, sheet.note)
-        if sheet.key != "rules":  # It is read back, so it is the same in every language.
+        if sheet.key not in ("rules", "system"):  # They are read back, so they are the same in every language.
             yield from (*sheet.columns, *(cell for row in sheet.rows for cell in row))
 
 
@@ -71,6 +71,7 @@ def test_every_word_of_a_stored_result_can_be_translated(name, shouting):
     files = run(name, table, folds=2, **job).files()
     # Names of methods, indices and figures, and what a model itself is made of.
     names = {*methods.REGISTRY, *methods.REFERENCES, "entropy_density", "risk", "log", "sig", "grade", "a", "b", "v"}
+    names |= set(re.findall("[a-z]+", str(job["params"].get("system", ""))))
     for stored in (content for file, content in files.items() if file.startswith("result")):
         result = Result.model_validate_json(stored)
         with translated_by(shouting):

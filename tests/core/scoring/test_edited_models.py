@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from jobs import job_for
+from jobs import as_then, job_for
 
 from riskmill.core import InputError, Model, methods, plans
 from riskmill.core.compare import forest
@@ -78,7 +78,16 @@ def fate(content):
 
 
 @pytest.mark.parametrize(
-    "model", [*MODELS, ("brb", "grade", "auto"), ("brb", "loss", "auto"), ("logistic", "grade")], ids=str
+    "model",
+    [
+        *MODELS,
+        ("brb", "grade", "auto"),
+        ("brb", "loss", "auto"),
+        ("logistic", "grade"),
+        ("cloud", None),
+        ("topsis", None),
+    ],
+    ids=str,
 )
 def test_every_edit_is_refused_or_scores_finitely(model):
     name, content = model[0], model_json(*model)
@@ -151,4 +160,4 @@ def test_models_of_the_first_release_predict_as_they_did():
         then = pd.DataFrame(stored["answers"])
         if "grade" in then and "low" in then:  # A graded row no longer shows an interval of no width.
             then.loc[np.isclose(then["low"], then["high"], rtol=1e-9), ["low", "high"]] = np.nan
-        pd.testing.assert_frame_equal(found, then, rtol=1e-12, atol=1e-12)
+        pd.testing.assert_frame_equal(*as_then(found, then), rtol=1e-12, atol=1e-12)

@@ -11,7 +11,7 @@ import pytest
 import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from jobs import case, job_for, run, sheet
+from jobs import ASSESSING, case, job_for, run, sheet
 
 from riskmill.core import InputError, Model, methods
 from riskmill.core.report.spreadsheets import csv_bytes
@@ -54,7 +54,7 @@ def as_csv(cells):
 def trained(method):
     """Return the stored model, and the answers in the job's own table."""
     used = ["depth", "mass", "share", "cost", "level", "wear"]
-    fields = {"indicators": used} if method == "spa" else {"indicators": [*used, "kind", "zone"], "target": "loss"}
+    fields = {"indicators": used} if method in ASSESSING else {"indicators": [*used, "kind", "zone"], "target": "loss"}
     options = {"reading": {"missing": ["-1"]}, "params": QUICK.get(method, {}), "folds": 2, **fields}
     outcome = run(method, CELLS, **options)
     own = outcome.model.annotate(job_for(method, CELLS, **options).table)
