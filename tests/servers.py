@@ -120,8 +120,9 @@ class Stack(Reachable):
 class Postgres:
     """A PostgreSQL server in a temporary folder. It refuses to run as root, so root runs it as nobody."""
 
-    def __init__(self, programs):
+    def __init__(self, programs, also_on=None):
         self.programs, self.port = programs, free_port()
+        self.addresses = ",".join(filter(None, ["127.0.0.1", also_on]))
         self.folder = Path(tempfile.mkdtemp(prefix="riskmill-postgres-"))
         self.user = {"user": "nobody", "cwd": self.folder} if os.geteuid() == 0 else {}
 
@@ -135,6 +136,8 @@ class Postgres:
             shutil.chown(self.folder, "nobody")
         init = [self.programs / "initdb", "-D", self.folder, "-U", "riskmill", "-A", "trust", "-E", "UTF8", "--no-sync"]
         subprocess.run(init, check=True, capture_output=True, **self.user)
+        with (self.folder / "pg_hba.conf").open("a") as rules:
+            rules.write("host all all samenet trust\n")
         self.start()
         return self
 
@@ -143,7 +146,7 @@ class Postgres:
         shutil.rmtree(self.folder)
 
     def start(self, *options):
-        command = [self.programs / "postgres", "-D", self.folder, "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
+        command = [self.programs / "postgres", "-D", self.folder, "-h", self.addresses, "-p", str(self.port), "-k", ""]
         self.process = subprocess.Popen([*command, *options], stderr=subprocess.DEVNULL, **self.user)
         eventually(lambda: self.tool("pg_isready").returncode == 0)
 
