@@ -143,6 +143,23 @@ class Client:
             reply = self._send("POST", f"/jobs/{model}/score", files=files, data=data, params=choice)
         return reply.content, list(map(unquote, reply.headers.get_list("Riskmill-Notice", split_commas=True)))
 
+    def queue_scoring(
+        self,
+        job_id: str,
+        path: str | Path,
+        review: bool = False,
+        previous: str | Path | None = None,
+        reading: Json | None = None,
+        allow_absent: bool = False,
+        **choice: int | str,
+    ) -> Json:
+        """Have the workers score or review a file. Once that job ends, download `predictions.csv` or `review`."""
+        given = {name: Path(each) for name, each in (("file", path), ("previous", previous)) if each}
+        files = {name: (each.name, each.read_bytes()) for name, each in given.items()}
+        data = {"reading": json.dumps(reading or {}), "allow_absent": json.dumps(allow_absent), "queue": "true"}
+        action = "review" if review else "score"
+        return self._send("POST", f"/jobs/{job_id}/{action}", files=files, data=data, params=choice).json()
+
     def review(
         self,
         job_id: str,

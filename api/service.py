@@ -1,5 +1,6 @@
 """What a user can ask of the service, for the API and the pages alike."""
 
+import hashlib
 import logging
 from collections.abc import Mapping
 from functools import lru_cache
@@ -11,7 +12,8 @@ from riskmill.api import apart, repeat, variants
 from riskmill.core import methods
 from riskmill.core.errors import InputError, RiskmillError
 from riskmill.core.jobs import Job, JobSpec
-from riskmill.core.jobs.finished import Finished
+from riskmill.core.jobs.finished import MODEL, Finished
+from riskmill.core.jobs.scoring import PREVIOUS, ScoringSpec
 from riskmill.core.jobs.version import code_version
 from riskmill.core.result import Choice, Result
 from riskmill.core.result.messages import say, sentences
@@ -80,6 +82,25 @@ class Service:
             )
         return record
 
+    def submit_scoring(
+        self, spec: ScoringSpec, model: Model, name: str, contents: list[bytes], reading: Reading
+    ) -> JobRecord:
+        """Queue a file, and perhaps a previous one, to be scored or reviewed. The workers read them."""
+        self._require_room_in_queue()
+        content, *previous = contents
+        corrections, sha256 = reading.model_dump(exclude_defaults=True), hashlib.sha256(content).hexdigest()
+        dataset_id = self.store.add_dataset(_printable(name) or "table", content, sha256, corrections)
+        inputs = {MODEL: model.model_dump_json().encode()} | ({PREVIOUS: previous[0]} if previous else {})
+        fields = spec.model_copy(update={"has_previous": bool(previous)}).model_dump(mode="json")
+        job_id = self.store.add_job(dataset_id, fields, fields, code_version(), None, None, inputs)
+        log.info("job %s accepted: %s", job_id, spec.method)
+        self.broker.publish(job_id)
+        return self.store.job(job_id)
+
+    def scored_file(self, job_id: str, name: str) -> bytes:
+        """Return one of the files that a scoring job has made."""
+        return self.store.file(self._succeeded(job_id).id, name)
+
     def _admit(self, job: Job) -> None:
         config = self.config
         needs = {
@@ -97,6 +118,10 @@ class Service:
                         limit=limit,
                     )
                 )
+        self._require_room_in_queue()
+
+    def _require_room_in_queue(self) -> None:
+        config = self.config
         if self.store.count_active() >= config.max_active_jobs:
             raise QueueFull(
                 say("{count:,} jobs are waiting already. Try again when some have ended.", count=config.max_active_jobs)
@@ -116,7 +141,7 @@ class Service:
         return self.store.job(job_id)
 
     def _chosen(self, job: JobRecord, variant: str | None = None, size: int | None = None) -> str | None:
-        selector = methods.find(job.spec["method"]).selector or "size"
+        selector = variants.selector_of(job) or "size"
         choice = {name: value for name, value in (("variant", variant), (selector, size)) if value is not None}
         if not choice:
             return None
@@ -159,11 +184,17 @@ class Service:
             spec.validation.test = self.table_name(spec.validation.test)
         return repeat.command(spec, job.dataset_name, reading, result.choice)
 
-    def _open(self, job_id: str, choice: Mapping[str, Any]) -> tuple[Finished, str | None]:
+    def _succeeded(self, job_id: str) -> JobRecord:
         job = self.store.job(job_id)
         if job.state is not State.SUCCEEDED:
             absence = say("Job '{id}' has no result: its state is {state}.", id=job_id, state=job.state)
             raise NoResult(sentences(absence, job.error))
+        return job
+
+    def _open(self, job_id: str, choice: Mapping[str, Any]) -> tuple[Finished, str | None]:
+        job = self._succeeded(job_id)
+        if job.is_scoring:
+            raise NoResult(say("Job '{id}' only applied a model. Get its predictions.csv or its review.", id=job_id))
         finished = self._finished(job_id)
         if not choice:
             return finished, job.variant

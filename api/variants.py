@@ -7,6 +7,7 @@ from riskmill.core import methods
 from riskmill.core.errors import InputError
 from riskmill.core.result import Result
 from riskmill.core.result.messages import listing, say
+from riskmill.tracking.store import JobRecord
 
 
 def named_by(choice: Mapping[str, Any], result: Result) -> str | None:
@@ -27,10 +28,14 @@ def named_by(choice: Mapping[str, Any], result: Result) -> str | None:
     raise InputError(refusal, selector)
 
 
-def size_of(method: str, variant: str | None) -> int | None:
-    """Return the value of the method's selector that stands for a variant."""
-    selector = methods.find(method).selector
-    return _size(variant, selector) if variant and selector else None
+def selector_of(job: JobRecord) -> str | None:
+    return None if job.is_scoring else methods.find(job.spec["method"]).selector
+
+
+def size_of(job: JobRecord) -> int | None:
+    """Return the value of the method's selector that stands for the variant that a job serves."""
+    selector = selector_of(job)
+    return _size(job.variant, selector) if job.variant and selector else None
 
 
 def _size(variant: str, selector: str) -> int | None:

@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from timing import SHARED, header, row
 
 from riskmill.core import plans
-from riskmill.core.compare.leaderboard import numbers_in
+from riskmill.core.compare.entry import numbers_in
 
 FOLDER = Path(os.environ.get("SUITE", SHARED / "suite"))
 """Tables with the columns `target` and `fold`."""

@@ -64,6 +64,8 @@ class Mirror:
         except NotFound:
             self._ask_server("DELETE", f"{ERASE_PATH}/{job_id}")
             return
+        if job.is_scoring:
+            return
         # Searched for, since a crash may have come between creating a run and recording its id.
         runs = self._runs(job.mlflow_experiment_id or experiment_id, JOB_TAG, job_id)
         runs = runs or self._runs(experiment_id, JOB_TAG, job_id)

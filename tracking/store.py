@@ -1,6 +1,7 @@
 """Tables, jobs and their files, as users see them."""
 
 import secrets
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
@@ -64,6 +65,11 @@ class JobRecord(BaseModel):
     ended_at: datetime | None
     mlflow_experiment_id: str | None
     mlflow_run_id: str | None
+
+    @property
+    def is_scoring(self) -> bool:
+        """Whether it scores or reviews a file with an earlier model, and so has no result or model of its own."""
+        return self.spec["method"] in ("score", "review")
 
     @property
     def title(self) -> str:
@@ -188,10 +194,14 @@ class Store:
         version: str,
         name: str | None,
         key: str | None,
+        inputs: Mapping[str, bytes] = {},
     ) -> str:
-        """Accept a job, or return the one that has its key. Once committed it will end, broker or no broker."""
+        """Accept a job, or return the one that has its key. Once committed it will end, broker or no broker.
+
+        `inputs` are files that it needs besides its table.
+        """
         job_id = secrets.token_hex(6)
-        space.require_room(self.engine, 0)
+        space.require_room(self.engine, sum(map(len, inputs.values())))
         given = {"dataset_id": dataset_id, "spec": spec, "provenance": provenance, "version": version, "name": name}
         with self.engine.begin() as connection:
             statement = insert(connection, jobs).values(id=job_id, idempotency_key=key, **given, **_WAITING)
@@ -200,6 +210,8 @@ class Store:
             ):
                 return connection.execute(sa.select(jobs.c.id).where(jobs.c.idempotency_key == key)).scalar_one()
             connection.execute(units.insert().values(job_id=job_id, round=0, position=PLANNING))
+            for file_name, content in inputs.items():
+                connection.execute(files.insert().values(job_id=job_id, name=file_name, content=content))
             outbox.note_change(connection, job_id)
         return job_id
 
@@ -218,10 +230,17 @@ class Store:
                 outbox.note_change(connection, job_id)
 
     def delete_job(self, job_id: str) -> None:
-        """Delete a job, stopping it if it runs."""
-        self.job(job_id)
+        """Delete a job, stopping it if it runs. A file that was sent only to be scored goes with it."""
+        job = self.job(job_id)
         with space.erasing(self.engine) as connection:
             _delete_jobs(connection, jobs.c.id == job_id)
+        if job.is_scoring and not self._has_jobs(job.dataset):
+            self.delete_dataset(job.dataset)
+
+    def _has_jobs(self, upload_id: str) -> bool:
+        using = sa.select(jobs.c.id).join(datasets).where(_readings_of(upload_id))
+        with self.engine.connect() as connection:
+            return connection.scalar(using.limit(1)) is not None
 
     def job(self, job_id: str) -> JobRecord:
         return JobRecord(**self._one(_JOB_RECORDS.where(jobs.c.id == job_id), _no_job(job_id))._asdict())

@@ -9,9 +9,12 @@ from cachetools import LRUCache, cached
 
 from riskmill.core.errors import InputError
 from riskmill.core.jobs import Job, JobSpec
-from riskmill.core.jobs.finished import Finished
+from riskmill.core.jobs.finished import MODEL, Finished
+from riskmill.core.jobs.scoring import PREVIOUS, Scoring, ScoringSpec
 from riskmill.core.result.messages import say
+from riskmill.core.scoring.model import Model
 from riskmill.core.tables import Reading, Table
+from riskmill.core.tables import read as read_table
 from riskmill.tracking.store import DatasetRecord, JobRecord, NotFound
 
 
@@ -51,6 +54,14 @@ class Tables:
             fault = say("There is no test table '{id}'. Upload it, and give its id.", id=spec.validation.test)
             raise InputError(fault, "validation.test") from None
         return Job(table, spec, test)
+
+    def scoring(self, job: JobRecord) -> Scoring:
+        """Prepare a scoring job. Its files are read as its model needs them."""
+        spec, record = ScoringSpec(**job.spec), self._store.dataset(job.dataset)
+        model, reading = Model.parse(self._store.file(job.id, MODEL)), Reading(**record.reading)
+        table = read_table(self._store.content(record.sha256), reading, model.wanted)
+        previous = read_table(self._store.file(job.id, PREVIOUS), reading, model.wanted) if spec.has_previous else None
+        return Scoring(spec, model, table, previous)
 
     def finished(self, job: JobRecord) -> Finished:
         """Open a job that has succeeded."""

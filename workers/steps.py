@@ -112,7 +112,11 @@ class Steps:
 
     def _replay(self, job_id: str) -> Replay:
         record = self.source.job(job_id)
-        job = self.tables.job(record.dataset, JobSpec(**record.spec))
+        job = (
+            self.tables.scoring(record)
+            if record.is_scoring
+            else self.tables.job(record.dataset, JobSpec(**record.spec))
+        )
         return Replay(job.plan(), job.megabytes, partial(self.source.outputs, job_id))
 
 

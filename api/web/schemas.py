@@ -45,6 +45,7 @@ class Upload(BaseModel, extra="forbid"):
 
 class RowsToScore(Upload):
     allow_absent: AllowAbsent = False
+    queue: bool = Field(False, description="Answer at once with a job for the workers. The file is kept with it.")
 
 
 class RowsToReview(RowsToScore):
@@ -103,7 +104,7 @@ class JobStatus(JobRecord):
     @computed_field(description="The size of its `variant`, if that is a point of a front.")  # type: ignore[prop-decorator]
     @property
     def size(self) -> int | None:
-        return variants.size_of(self.spec["method"], self.variant)
+        return variants.size_of(self)
 
 
 class Jobs(BaseModel):

@@ -1,5 +1,6 @@
 """The HTTP API for tables, jobs and scoring."""
 
+from typing import Any
 from urllib.parse import quote
 
 from flask import Response
@@ -12,6 +13,7 @@ from riskmill.api.web.replies import V1, api, as_json, download, file_of
 from riskmill.api.web.schemas import ById, VariantChoice
 from riskmill.core.errors import unknown
 from riskmill.core.jobs import JobSpec
+from riskmill.core.jobs.scoring import NOTICES, PREDICTIONS, REVIEW, ScoringSpec, stored_notices
 from riskmill.core.report import charts, html, spreadsheets
 from riskmill.core.result import Result
 from riskmill.core.result.messages import render, say
@@ -22,6 +24,7 @@ from riskmill.tracking.store import JobRecord, NotFound
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 PICTURES = {"svg": "image/svg+xml", "png": "image/png"}
+_QUEUED: dict[Any, Any] = {202: schemas.JobStatus}
 
 
 def _dataset(dataset_id: str, preview: Preview, status: int) -> Response:
@@ -47,10 +50,25 @@ def _named(path: ById, query: VariantChoice, name: str) -> str:
     return " - ".join(map(render, parts))
 
 
-def _scored(model: Model, form: schemas.RowsToScore) -> Response:
+def _scored(model: Model, form: schemas.RowsToScore, source: str | None) -> Response:
+    if form.queue:
+        return _queued(ScoringSpec(method="score", source=source, allow_absent=form.allow_absent), model, form)
+    content = content_of(form.file, form.reading)
+    return _rows(*apart.score_file(model, content, form.reading, form.allow_absent), "predictions.csv")
+
+
+def _queued(spec: ScoringSpec, model: Model, form: schemas.RowsToScore) -> Response:
+    return _status(service().submit_scoring(spec, model, form.file.filename or "", _contents(form), form.reading), 202)
+
+
+def _contents(form: schemas.RowsToScore) -> list[bytes]:
+    files = (form.file, getattr(form, "previous", None))
+    return [content_of(file, form.reading) for file in files if file is not None]
+
+
+def _rows(scored: bytes, notices: list[str], name: str) -> Response:
     """Answer with a file's rows and their results. Notices go in headers, since CSV has no room for them."""
-    scored, notices = apart.score_file(model, content_of(form.file, form.reading), form.reading, form.allow_absent)
-    response = download(scored, "text/csv", "predictions.csv")
+    response = download(scored, "text/csv", name)
     response.headers.extend(("Riskmill-Notice", quote(render(notice)[:500])) for notice in notices)
     return response
 
@@ -178,7 +196,11 @@ def chart(path: schemas.ByChart, query: VariantChoice) -> Response:
 @api.get(f"{V1}/jobs/<id>/predictions.csv", responses=file_of("text/csv"))
 def predictions(path: ById, query: VariantChoice) -> Response:
     """Get every row of the job's table with its results"""
-    table = service().table(service().store.job(path.id).dataset)
+    job = service().store.job(path.id)
+    if job.is_scoring:
+        scored, notices = (service().scored_file(job.id, name) for name in (PREDICTIONS, NOTICES))
+        return _rows(scored, stored_notices(notices), f"{job.dataset_name.rpartition('.')[0]} - {PREDICTIONS}")
+    table = service().table(job.dataset)
     scored = apart.score_table(_model(path, query), table, service().unseen(path.id, query.given()))
     return download(scored, "text/csv", _named(path, query, "predictions.csv"))
 
@@ -190,20 +212,28 @@ def predict(path: ById, query: VariantChoice, body: schemas.Rows) -> Response:
     return Response(reply, mimetype="application/json")
 
 
-@api.post(f"{V1}/jobs/<id>/score", responses=file_of("text/csv"))
+@api.post(f"{V1}/jobs/<id>/score", responses=file_of("text/csv") | _QUEUED)
 def score(path: ById, query: VariantChoice, form: schemas.RowsToScore) -> Response:
     """Score a file with a job's model"""
-    return _scored(_model(path, query), form)
+    return _scored(_model(path, query), form, path.id)
 
 
-@api.post(f"{V1}/jobs/<id>/review", responses={200: Review})
+@api.post(f"{V1}/jobs/<id>/review", responses={200: Review, **_QUEUED})
 def review(path: ById, query: VariantChoice, form: schemas.RowsToReview) -> Response:
     """Check on a later file whether its rows have drifted and whether a job's model still holds"""
-    contents = [content_of(file, form.reading) for file in (form.file, form.previous) if file is not None]
-    return as_json(apart.review(_model(path, query), contents, form.reading, form.allow_absent))
+    if form.queue:
+        spec = ScoringSpec(method="review", source=path.id, allow_absent=form.allow_absent)
+        return _queued(spec, _model(path, query), form)
+    return as_json(apart.review(_model(path, query), _contents(form), form.reading, form.allow_absent))
 
 
-@api.post(f"{V1}/score", responses=file_of("text/csv"))
+@api.get(f"{V1}/jobs/<id>/review", responses={200: Review})
+def queued_review(path: ById) -> Response:
+    """Get what a queued review found"""
+    return as_json(Review.model_validate_json(service().scored_file(path.id, REVIEW)))
+
+
+@api.post(f"{V1}/score", responses=file_of("text/csv") | _QUEUED)
 def score_with_file(form: schemas.ModelAndRows) -> Response:
     """Score a file with a model.json"""
-    return _scored(Model.parse(form.model.read()), form)
+    return _scored(Model.parse(form.model.read()), form, None)

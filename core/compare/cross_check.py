@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from scipy.stats import rankdata
 
+from riskmill.core.compare.settings import Entrant
 from riskmill.core.data.training import Training
-from riskmill.core.methods import Fit, Method, Variant
+from riskmill.core.methods import Fit, Variant
 from riskmill.core.result import Chart, Child, Result, Sheet
 from riskmill.core.result.facts import Cell
 from riskmill.core.result.messages import counted, joined, listing, say
@@ -25,8 +26,7 @@ class Opinion:
     Unless it is `on_system`, it cuts grades of its own, so only its order of the rows compares with the others'.
     """
 
-    method: Method[Any]
-    params: dict[str, Any]
+    entrant: Entrant
     fit: Fit
     grade: np.ndarray
     risk: np.ndarray
@@ -34,7 +34,7 @@ class Opinion:
 
     @property
     def name(self) -> str:
-        return self.method.name
+        return self.entrant.name
 
 
 @dataclass(frozen=True)
@@ -50,9 +50,9 @@ class CrossCheck:
         return [
             replace(
                 each.fit.default,
-                id=each.name,
+                id=each.entrant.id,
                 label=each.name,
-                method=each.name,
+                method=each.entrant.method.name,
                 describe=partial(self._describe, each),
             )
             for each in self.opinions
@@ -72,7 +72,7 @@ class CrossCheck:
         result.tables[:0] = self._sheets
         result.charts.insert(0, self._chart)
         result.children = [
-            Child(name=each.name, params=each.params, metrics=self._metrics(each)) for each in self.opinions
+            Child(name=each.name, params=each.entrant.params, metrics=self._metrics(each)) for each in self.opinions
         ]
         result.children += [Child(name=name, error=why) for name, why in self.failed.items()]
         return result

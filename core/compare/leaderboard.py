@@ -3,70 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
-
-import numpy as np
 
 from riskmill.core.compare import blend
+from riskmill.core.compare.entry import Entry
+from riskmill.core.compare.runs import add_runs
 from riskmill.core.evaluation import metrics
-from riskmill.core.evaluation.kinds import judged
-from riskmill.core.methods import REFERENCES, Fit, Method, Variant
+from riskmill.core.methods import REFERENCES, Variant
 from riskmill.core.result import Chart, Child, Result, Sheet
-from riskmill.core.result.facts import Cell
+from riskmill.core.result.facts import MOST_BARS, Cell
 from riskmill.core.result.messages import joined, listing, say
 
 _SHOWN = ("auc", "recall", "false_alarms", "balanced_accuracy", "rmse", "mae", "r2")
 _OWN_LABELS = {"model_size": say("numbers in the model"), "cpu_seconds": say("CPU s")}
-
-
-@dataclass(frozen=True)
-class Entry:
-    """A method that finished, with its validated fit. `criterion` names the metric that ranks it."""
-
-    method: Method[Any]
-    params: dict[str, Any]
-    fit: Fit
-    metrics: dict[str, float]
-    criterion: str
-    has_learned: bool
-
-    @classmethod
-    def of(cls, method: Method[Any], params: dict[str, Any], fit: Fit, seconds: float) -> "Entry":
-        (kind, trial), held_out = judged(fit.default), fit.default.held_out
-        assert trial
-        assert held_out
-        by_fold = kind.criterion_of(metrics.fold_means(kind.losses(trial.answers, trial.y), held_out.folds))
-        squares = (trial.answers["prediction"] - kind.target.on_scale(trial.y)) ** 2
-        figures = metrics.prefixed("cv_", kind.metrics(trial.answers, trial.y)) | {
-            "cv_rmse_se": metrics.standard_error(np.sqrt(metrics.fold_means(squares, held_out.folds))),
-            f"cv_{kind.criterion}_se": metrics.standard_error(by_fold),
-            "model_size": numbers_in(fit.predictor.model_dump()),
-            "cpu_seconds": seconds,
-        }
-        return cls(method, params, fit, figures, kind.criterion, kind.has_learned(trial))
-
-    @property
-    def name(self) -> str:
-        return self.method.name
-
-    @property
-    def error(self) -> float:
-        return self.metrics[f"cv_{self.criterion}"]
-
-    @property
-    def standard_error(self) -> float:
-        return self.metrics[f"cv_{self.criterion}_se"]
-
-    @property
-    def figure(self) -> str:
-        return say("{measure} {error:.3g}", measure=metrics.LABELS[self.criterion], error=self.error)
-
-
-def numbers_in(value: Any) -> int:
-    """Count the fitted numbers, which are floats. Those that only scale or fill the inputs are left out."""
-    if isinstance(value, dict):
-        return sum(numbers_in(each) for name, each in value.items() if name not in ("features", "scaling", "readings"))
-    return sum(map(numbers_in, value)) if isinstance(value, list | tuple) else int(isinstance(value, float))
 
 
 @dataclass(frozen=True)
@@ -93,9 +41,9 @@ class Leaderboard:
         return [
             replace(
                 entry.fit.default,
-                id=entry.name,
+                id=entry.entrant.id,
                 label=entry.name,
-                method=entry.name,
+                method=entry.method.name,
                 describe=partial(self._describe, entry),
             )
             for entry in self.ranked
@@ -121,6 +69,7 @@ class Leaderboard:
         result.charts.insert(0, self._chart())
         result.children = [Child(name=each.name, params=each.params, metrics=each.metrics) for each in self.ranked]
         result.children += [Child(name=name, error=why) for name, why in self.failed.items()]
+        add_runs(result, self.ranked)
         return result
 
     def _advice(self, shown: Entry) -> list[str]:
@@ -163,7 +112,9 @@ class Leaderboard:
             return [say("No risk method finished, so only the references were compared.")]
         if best.name not in REFERENCES or not best.has_learned:
             return []
-        return [say("A reference wins: {name} beats {others} on this table.", name=best.name, others=listing(finished))]
+        return [
+            say("A reference wins: {name} beats {others} on this table.", name=best.name, others=listing(finished, 7))
+        ]
 
     def _absent(self) -> list[str]:
         names = [say("{name} (failed)", name=name) for name in self.failed]
@@ -201,9 +152,10 @@ class Leaderboard:
         return joined(remark for remark, applies in remarks.items() if applies)
 
     def _chart(self) -> Chart:
-        names, errors = [entry.name for entry in self.ranked], [entry.error for entry in self.ranked]
+        charted = self.ranked[:MOST_BARS]
+        names, errors = [entry.name for entry in charted], [entry.error for entry in charted]
         chart = Chart.bars(
             "leaderboard", say("Error on unseen rows"), metrics.LABELS[self.recommended.criterion], names, errors
         )
-        chart.series[0].variants = names
+        chart.series[0].variants = [entry.entrant.id for entry in charted]
         return chart

@@ -5,7 +5,8 @@ from typing import Any
 from riskmill.core import methods
 from riskmill.core.compare import blend
 from riskmill.core.compare.contain import contained
-from riskmill.core.compare.leaderboard import Entry, Leaderboard
+from riskmill.core.compare.entry import Entry
+from riskmill.core.compare.leaderboard import Leaderboard
 from riskmill.core.compare.settings import Entrant, Settings, admitted
 from riskmill.core.data.training import Training
 from riskmill.core.errors import InputError
@@ -48,16 +49,20 @@ def seconds(training: Training, settings: Settings) -> float:
 
 def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
     running, skipped = entrants(training, settings)
-    plans = [contained(cross_validate(each.method, training, each.settings, seed)) for each in running]
+    plans = [contained(cross_validate(each.method, training, each.settings, seed, each.seed(seed))) for each in running]
     entries, failed = [], {}
     for each, end in zip(running, (yield Fork(plans, say("Trying the other methods"))), strict=True):
         if end.value is None:
-            failed[each.method.name] = end.error or ""
+            failed[each.name] = end.error or ""
         else:
-            entries.append(Entry.of(each.method, each.settings.model_dump(mode="json"), end.value, end.cpu_seconds))
+            entries.append(Entry.of(each, end.value, end.cpu_seconds))
     if not entries:
         raise InputError(say("Every method failed. The first said: {error}", error=next(iter(failed.values()))))
-    if blended := blend.blend_of({entry.name: entry.fit.default for entry in entries}, training):
-        entries.append(Entry.of(blend.METHOD, {}, blended, sum(entry.metrics["cpu_seconds"] for entry in entries)))
+    first_runs = {entry.method.name: entry for entry in entries if entry.entrant.number <= 1}
+    if first_runs and (
+        blended := blend.blend_of({name: each.fit.default for name, each in first_runs.items()}, training)
+    ):
+        seconds = sum(entry.metrics["cpu_seconds"] for entry in first_runs.values())
+        entries.append(Entry.of(Entrant(blend.METHOD, blend.METHOD.settings(), training), blended, seconds))
     board = Leaderboard(entries, failed, skipped)
-    return Fit.among(board.variants(), board.recommended.name)
+    return Fit.among(board.variants(), board.recommended.entrant.id)

@@ -55,20 +55,19 @@ def seconds(training: Training, settings: Settings) -> float:
 
 def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
     running, skipped = entrants(training, settings)
-    plans = [contained(each.method.fit(each.training, each.settings, seed)) for each in running]
+    plans = [contained(each.method.fit(each.training, each.settings, each.seed(seed))) for each in running]
     ends = yield Fork(plans, say("Trying the other methods"))
     opinions: list[Opinion] = []
     failed = {}
     for each, end in zip(running, ends, strict=True):
         if end.value is None:
-            failed[each.method.name] = end.error or ""
+            failed[each.name] = end.error or ""
             continue
         scores, grades = end.value.predictor.score(each.training.X), end.value.target.grades
         assert scores.grade is not None
         shared = next((other.fit.target.grades for other in opinions if other.on_system), grades)
         on_system = isinstance(each.settings, Weighing) and grades == shared
-        params = each.settings.model_dump(mode="json")
-        opinions.append(Opinion(each.method, params, end.value, scores.grade, scores.risk, on_system))
+        opinions.append(Opinion(each, end.value, scores.grade, scores.risk, on_system))
     if not opinions:
         raise InputError(say("Every method failed. The first said: {error}", error=next(iter(failed.values()))))
-    return Fit.among(CrossCheck(training, opinions, failed, skipped).variants(), opinions[0].name)
+    return Fit.among(CrossCheck(training, opinions, failed, skipped).variants(), opinions[0].entrant.id)

@@ -22,13 +22,17 @@ _FOLD = 1_000_001
 _ByName = dict[str, Answers]
 
 
-def cross_validate(method: Method[Any], training: Training, settings: BaseModel, seed: int) -> Plan[Fit]:
+def cross_validate(
+    method: Method[Any], training: Training, settings: BaseModel, seed: int, fit_seed: int | None = None
+) -> Plan[Fit]:
     """Fit on all rows and, meanwhile, once without each fold. Every choice is made anew in each.
 
     Each variant of the fit comes back with what the same variant of each fold's fit said of that fold.
+    A `fit_seed` changes the fits and not the folds.
     """
     settings = method.settle(training, settings)
     fold_of = assign_folds(training, training.folds, seed)
+    seed = seed if fit_seed is None else fit_seed
     seeds = seeded(seed, _FOLD).integers(2**32, size=fold_of.max() + 1).tolist()
     folds = [_validate(method, training, fold_of == fold, settings, own) for fold, own in enumerate(seeds)]
     plans = [method.fit(training, settings, seed), *folds]

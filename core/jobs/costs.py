@@ -44,6 +44,11 @@ def megabytes(table: Table, training: Training, methods: int) -> float:
     return 20 + (methods * (1 + training.folds) * fit + result) / 1e6
 
 
+def scoring_megabytes(table: Table) -> float:
+    """Estimate the memory of a table that is being scored: its text, its numbers and their encoding."""
+    return 20 + 32 * table.frame.size / 1e6
+
+
 def _listed_cells(table: Table) -> int:
     rows, columns = table.frame.shape
     return min(rows, MOST_ROWS_KEPT) * columns

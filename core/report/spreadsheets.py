@@ -35,9 +35,14 @@ def csv_bytes(frame: pd.DataFrame, start: bytes = b"") -> bytes:
     csv.writer(header, lineterminator="\n").writerow(
         _defused(pa.array(str(render(name)) for name in frame.columns)).to_pylist()
     )
+    return csv_lines(frame, start + header.getvalue().encode())
+
+
+def csv_lines(frame: pd.DataFrame, start: bytes = b"") -> bytes:
+    """Write the rows alone."""
     columns = [_column(values) for _, values in frame.items()]
     table = pa.table(columns, [""] * len(columns))
-    return b"".join([start, header.getvalue().encode(), *by_blocks(lambda rows: _lines(table[rows]), len(table))])
+    return b"".join([start, *by_blocks(lambda rows: _lines(table[rows]), len(table))])
 
 
 def _lines(table: pa.Table) -> pa.Buffer:

@@ -186,9 +186,12 @@ class Model(BaseModel):
         columns["flags"] = pd.Series(marks.in_words(self._flags(found), len(index)), index, dtype=object)
         return pd.DataFrame(columns, index)
 
-    def annotate(self, table: Table, rows: Rows | None = None, held_out: pd.DataFrame | None = None) -> pd.DataFrame:
-        """Return a table with its results beside it. `rows` are its rows, if they have been read already.
+    def annotate(
+        self, table: Table, rows: Rows | None = None, held_out: pd.DataFrame | None = None, part: slice = slice(None)
+    ) -> pd.DataFrame:
+        """Return a table, or a `part` of its rows, with the results beside it.
 
+        `rows` are its rows, if they have been read already.
         Numbers that the model used are shown as it read them, and all else as written. A column that has the name
         of a result is renamed. For a job's own table, `held_out` answers come before the model's.
         """
@@ -196,8 +199,10 @@ class Model(BaseModel):
         table = rows.table or table
         numbers = [each.name for each in self.encoder.inputs if each.categories is None]
         used = {rows.sources[name]: rows.frame[name] for name in numbers if name in rows.sources}
-        given = pd.DataFrame({name: used[name] if name in used else table.written(name) for name in table.cells})
-        scored = self.predict(rows)
+        given = pd.DataFrame(
+            {name: used[name] if name in used else table.written(name) for name in table.cells}, copy=False
+        ).iloc[part]
+        scored = self.predict(rows.take(part))
         if held_out is not None:
             scored = pd.concat([held_out.reindex(given.index), scored], axis=1)
         return pd.concat([given.rename(columns={name: f"{name} (input)" for name in scored}), scored], axis=1)

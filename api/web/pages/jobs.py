@@ -9,11 +9,16 @@ from riskmill.api.web.context import service
 from riskmill.api.web.pages import pages
 from riskmill.api.web.pages.results import result_page
 from riskmill.core.errors import InputError
+from riskmill.core.jobs.finished import MODEL
+from riskmill.core.jobs.scoring import NOTICES, REVIEW, stored_notices
 from riskmill.core.report.comparison import side_by_side
 from riskmill.core.result import Chart
 from riskmill.core.result.messages import say
+from riskmill.core.scoring.model import Model
+from riskmill.core.scoring.review import Review
 from riskmill.tracking import presence
 from riskmill.tracking.schema import State
+from riskmill.tracking.store import JobRecord
 
 JOBS_PER_PAGE, MOST_SIDE_BY_SIDE = 50, 8
 
@@ -49,8 +54,16 @@ def comparison() -> str:
 def job(job_id: str) -> str:
     record = service().store.job(job_id)
     if record.state is State.SUCCEEDED:
-        return result_page(record)
+        return _scored_page(record) if record.is_scoring else result_page(record)
     return render_template("running.html", job=record)
+
+
+def _scored_page(job: JobRecord) -> str:
+    if job.spec["method"] == "score":
+        return render_template("scored.html", job=job, notices=stored_notices(service().scored_file(job.id, NOTICES)))
+    review = Review.model_validate_json(service().scored_file(job.id, REVIEW))
+    grades = Model.parse(service().scored_file(job.id, MODEL)).target.grades or []
+    return render_template("scored.html", job=job, review=review, grades=grades)
 
 
 @pages.get("/jobs/<job_id>/status")

@@ -34,6 +34,9 @@ on("submit", "[data-answer]", (form, event) => {
   load(form.querySelector("output"), form.action, { method: "POST", body: new FormData(form) });
 });
 
+// A larger file is scored by the workers, as a job.
+const QUEUED_BYTES = 5e6;
+
 function scoringRequest(form, submitter) {
   const body = new FormData(form, submitter);
   const reading = {};
@@ -60,13 +63,18 @@ on("submit", "[data-score]", async (form, event) => {
   if (event.submitter !== offer) form.asked = event.submitter;
   const reviewing = form.asked?.matches("[data-review]");
   const body = scoringRequest(form, event.submitter);
-  if (!reviewing) ["previous", "csrf_token"].forEach((name) => body.delete(name));
-  say(output, "", ["Scoring…"]);
-  const reply = await fetch(reviewing ? form.asked.formAction : form.action, { method: "POST", body }).catch(() => null);
+  const queued = body.get("file").size > QUEUED_BYTES;
+  if (queued) body.set("queue", "true");
+  if (!reviewing || queued) body.delete("csrf_token");
+  if (!reviewing || !body.get("previous").name) body.delete("previous");
+  const url = !reviewing ? form.action : queued ? form.asked.dataset.review : form.asked.formAction;
+  say(output, "", [queued ? "Sending the file…" : "Scoring…"]);
+  const reply = await fetch(url, { method: "POST", body }).catch(() => null);
   if (!reply) return say(output, "problem", ["The service did not answer. Try again."]);
   const problem = reply.ok ? null : await reply.json();
   offer.hidden = problem?.field !== "allow_absent";
   if (problem) say(output, "problem", [problem.detail]);
+  else if (queued) location.assign(`/jobs/${(await reply.json()).id}`);
   else if (reviewing) output.innerHTML = await reply.text();
   else await saveScores(output, reply, body.get("file").name);
 });
