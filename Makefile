@@ -9,7 +9,9 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-byteco
 up: .venv/installed
 	exec $(BIN)/riskmill up $(ARGS)
 
+# Compiling first spares each process that the tests start from compiling the same kernels.
 test: .venv/installed
+	$(BIN)/riskmill compile
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: .venv/installed

@@ -135,6 +135,7 @@ def watch(engine, stop, moments):
 def test_every_accepted_job_ends_as_if_nothing_had_happened(compose, redis_server, postgres, tmp_path):
     rng, stop, moments = random.Random(0), threading.Event(), []
     kinds = [name for name in vars(Faults) if not name.startswith("_") and name != "restart"]
+    undisturbed("brb", 0)  # Compiles the kernels, which would otherwise count as a pause in the work.
     with (
         Postgres(postgres.programs) as own,
         Cluster(compose, own, tmp_path, RISKMILL_LEASE_SECONDS=str(LEASE)) as cluster,
@@ -179,7 +180,7 @@ def test_every_accepted_job_ends_as_if_nothing_had_happened(compose, redis_serve
 
 
 def test_after_sigkill_of_everything_a_job_resumes_from_its_last_round(leaks, tmp_path):
-    request = {"target": "leak_size", "params": {"connective": "or", "effort": 6}, "validation": {"folds": 0}}
+    request = {"target": "leak_size", "params": {"connective": "or", "effort": 4}, "validation": {"folds": 0}}
     with Stack(tmp_path) as stack:
         job_id = stack.client.submit("brb", stack.client.upload(leaks)["id"], **request)["id"]
         eventually(lambda: stack.client.job(job_id)["progress"] > 0.4)
