@@ -9,6 +9,7 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
+from hosts import HUB
 from servers import Reachable, answers, eventually, free_port
 
 ROOT = Path(__file__).parents[1]
@@ -23,9 +24,13 @@ def compose_config(compose, *files, **variables):
 
 
 class Cluster(Reachable):
-    """Runs every service but PostgreSQL, which is given. Service names become addresses on loopback."""
+    """Runs every service but PostgreSQL, which is given. Service names become addresses on loopback.
 
-    def __init__(self, compose, postgres, folder, workers=2, files=(), rewrites=(), **environment):
+    With `hosts`, each worker has one of its own, and the rest is in their hub.
+    """
+
+    def __init__(self, compose, postgres, folder, workers=2, files=(), rewrites=(), hosts=None, **environment):
+        self.hosts = hosts
         self.folder, self.token, self.password = folder, uuid.uuid4().hex, uuid.uuid4().hex
         secrets = {"RISKMILL_TOKEN": self.token, "REDIS_PASSWORD": self.password, "POSTGRES_PASSWORD": self.password}
         self.services = compose_config(compose, "docker-compose.yml", *files, RISKMILL_TLS_DIR=str(folder), **secrets)
@@ -72,12 +77,17 @@ class Cluster(Reachable):
     def start(self, name, **changes):
         service = name.partition("-")[0]
         command = list(map(self.local, self.services[service]["command"]))
+        environment = self.environment(service) | changes
         if service == "redis":
-            command += ["--bind", "127.0.0.1", "--port", str(self.ports["redis"])]
+            command += ["--port", str(self.ports["redis"]), "--bind", "127.0.0.1", *([HUB] if self.hosts else [])]
+        if self.hosts and name in self.workers:
+            command = self.hosts.on(self.workers.index(name), command)
+            for url in ("RISKMILL_BROKER_URL", "RISKMILL_DATABASE_URL"):
+                environment[url] = environment[url].replace("127.0.0.1", HUB)
         (self.folder / name).mkdir(exist_ok=True)
         with (self.folder / f"{name}.log").open("a") as log:
             options = {"cwd": self.folder / name, "stdout": log, "stderr": log, "start_new_session": True}
-            self.running[name] = subprocess.Popen(command, env=self.environment(service) | changes, **options)
+            self.running[name] = subprocess.Popen(command, env=environment, **options)
 
     def send(self, name, number):
         with suppress(ProcessLookupError):

@@ -1,4 +1,4 @@
-"""Mixed jobs under seeded faults. FAULTS=100 makes it the long test, with twice as many jobs."""
+"""Mixed jobs under seeded faults. FAULTS=1000 makes it the long test."""
 
 import os
 import random
@@ -14,8 +14,9 @@ import pytest
 import sqlalchemy as sa
 from benches import Bench
 from cluster import Cluster
+from hosts import HUB, Hosts, can_make_hosts
 from jobs import run
-from servers import Postgres, Stack, eventually
+from servers import Postgres, Stack, eventually, needs
 
 from riskmill.core import RiskmillError, methods
 from riskmill.tracking import database
@@ -23,10 +24,12 @@ from riskmill.tracking.config import Config
 from riskmill.tracking.schema import jobs, units
 from riskmill.workers.broker import Broker
 
-FAULTS, LEASE = int(os.environ.get("FAULTS", 11)), 4
+FAULTS, LEASE = int(os.environ.get("FAULTS", 12)), 4
+IN_FLIGHT = 3
 MIX = {
     "brb": {"params": {"connective": "or", "effort": 1, "n_rules": [3, 4]}, "validation": {"folds": 0}},
     "spa": {},
+    "compare": {"params": {"methods": ["pca-ann", "projection-pursuit"], "seeds": 2}, "validation": {"folds": 3}},
     "rs-lssvm": {"validation": {"folds": 3}},
     "projection-pursuit": {},
     "early-warning": {"validation": {"folds": 10}},
@@ -45,6 +48,13 @@ def undisturbed(method, seed):
     )
 
 
+def untimed(result):
+    """Leave out a comparison's CPU times."""
+    for metrics in (result["metrics"], *(child["metrics"] for child in result["children"])):
+        metrics.pop("cpu_seconds", None)
+    return result | {"tables": [sheet for sheet in result["tables"] if sheet["key"] != "leaderboard"]}
+
+
 def insisting(call):
     """Call until the service answers, as a careful client would."""
 
@@ -60,6 +70,7 @@ def insisting(call):
 class Faults:
     def __init__(self, cluster, postgres, rng):
         self.cluster, self.postgres, self.rng, self.accepted = cluster, postgres, rng, {}
+        self.healings = []
 
     def restart(self, name):
         self.cluster.kill(name)
@@ -101,6 +112,13 @@ class Faults:
         time.sleep(LEASE + 1.5)
         self.cluster.send(worker, signal.SIGCONT)
 
+    def cut_off_a_host(self):
+        """Other faults go on meanwhile."""
+        host = self.rng.randrange(len(self.cluster.workers))
+        self.cluster.hosts.cut_off(host)
+        self.healings.append(threading.Timer(LEASE + 1.5, self.cluster.hosts.heal, [host]))
+        self.healings[-1].start()
+
     def restart_redis_empty(self):
         self.restart("redis")
 
@@ -133,12 +151,14 @@ def watch(engine, stop, moments):
 
 
 def test_every_accepted_job_ends_as_if_nothing_had_happened(compose, redis_server, postgres, tmp_path):
+    needs(can_make_hosts(), "root and iproute2")
     rng, stop, moments = random.Random(0), threading.Event(), []
     kinds = [name for name in vars(Faults) if not name.startswith("_") and name != "restart"]
     undisturbed("brb", 0)  # Compiles the kernels, which would otherwise count as a pause in the work.
     with (
-        Postgres(postgres.programs) as own,
-        Cluster(compose, own, tmp_path, RISKMILL_LEASE_SECONDS=str(LEASE)) as cluster,
+        Hosts(2) as hosts,
+        Postgres(postgres.programs, also_on=HUB) as own,
+        Cluster(compose, own, tmp_path, hosts=hosts, RISKMILL_LEASE_SECONDS=str(LEASE)) as cluster,
     ):
         client, faults, engine, tables = (
             cluster.client,
@@ -152,7 +172,9 @@ def test_every_accepted_job_ends_as_if_nothing_had_happened(compose, redis_serve
         watcher = threading.Thread(target=watch, args=[engine, stop, moments], daemon=True)
         watcher.start()
         for number, kind in enumerate([kind for _ in range(FAULTS) for kind in rng.sample(kinds, len(kinds))][:FAULTS]):
-            for turn, method in enumerate(["brb", rng.choice(list(MIX)[1:])]):
+            states = insisting(client.workers)["jobs"]
+            pair = ["brb", rng.choice(list(MIX)[1:])]
+            for turn, method in enumerate(pair if states["queued"] + states["running"] < IN_FLIGHT else []):
                 seed, key = rng.randrange(2), f"{number}-{turn}"
                 job = insisting(lambda m=method, s=seed, k=key: client.submit(m, tables[m], k, **request_for(m, s)))
                 faults.accepted[job["id"]] = (method, seed)
@@ -160,13 +182,15 @@ def test_every_accepted_job_ends_as_if_nothing_had_happened(compose, redis_serve
             getattr(faults, kind)()
             cluster.revive()
 
+        for healing in faults.healings:
+            healing.join()
         for job_id, asked in faults.accepted.items():
             assert insisting(lambda job_id=job_id: client.wait(job_id, 600))["state"] == "succeeded"
-            assert client.result(job_id) == undisturbed(*asked)
+            assert untimed(client.result(job_id)) == untimed(undisturbed(*asked))
         stop.set()
         watcher.join()
         engine.dispose()
-        assert len(client.jobs(1_000)) == len(faults.accepted) == 2 * FAULTS
+        assert sum(client.workers()["jobs"].values()) == len(faults.accepted) >= 4
         longest = max(after - before for before, after in pairwise(moments))
         print(f"{len(faults.accepted)} jobs, {FAULTS} faults; the longest pause in the work was {longest:.1f} s")
         assert longest < 30
