@@ -23,7 +23,7 @@ from riskmill.tracking.store import ACTIVE, PLANNING, end_job, tally
 from riskmill.tracking.turns import Turns, is_ready, others_wait
 
 MOST_ATTEMPTS = 5
-_NEWS_SECONDS, _ANY_POSITION = 0.3, 2**31 - 1
+_NEWS_SECONDS = 0.3
 
 
 class LeaseLost(RiskmillError):
@@ -52,18 +52,18 @@ class Claim:
 _CLAIMED = ("job_id", "branch", "round", "position", "attempt")
 _HELD = units.update().where(~units.c.done, *(units.c[name] == sa.bindparam(f"own_{name}") for name in _CLAIMED))
 _FINISH = _HELD.values(done=True, output=sa.bindparam("own_output"), cpu_seconds=sa.bindparam("own_seconds"))
-_COMPLETE = _FINISH.returning(others_wait(sa.bindparam("own_job_id")))
 
 
 def _claiming(version: str, seconds: float) -> sa.Update:
     """Prefer the branch that the worker has rebuilt already, and then the one that lags."""
     row, job_id = units.alias(), sa.bindparam("own_job_id", type_=jobs.c.id.type)
     is_open = sa.exists().where(jobs.c.id == job_id, ACTIVE, jobs.c.version == version)
+    may_run = sa.or_(~sa.bindparam("own_yielding", type_=sa.Boolean), ~others_wait(job_id))
     is_elsewhere = row.c.branch != sa.bindparam("own_branch")
     place = ("job_id", "branch", "round", "position")
     first = (
         sa.select(*(row.c[name] for name in place))
-        .where(row.c.job_id == job_id, is_open, is_ready(row), row.c.position <= sa.bindparam("own_last"))
+        .where(row.c.job_id == job_id, is_open, is_ready(row), sa.or_(row.c.position == PLANNING, may_run))
         .order_by(is_elsewhere, row.c.position != PLANNING, row.c.round, row.c.position, row.c.branch)
         .limit(1)
         .with_for_update(skip_locked=True, of=row)
@@ -104,13 +104,13 @@ class Leases:
         self.is_active = cached(TTLCache(1_000, _NEWS_SECONDS), condition=threading.Condition())(self._is_active)
         self._lately_noted, self._noting = TTLCache[str, bool](1_000, _NEWS_SECONDS), threading.Lock()
 
-    def claim(
-        self, job_id: str, worker: str, branch: str = branches.TRUNK, only_planning: bool = False
-    ) -> Claim | None:
-        """Take a step of the job that is ready, if possible in that `branch`."""
-        last = PLANNING if only_planning else _ANY_POSITION
+    def claim(self, job_id: str, worker: str, branch: str = branches.TRUNK, yielding: bool = False) -> Claim | None:
+        """Take a step of the job that is ready, if possible in that `branch`.
+
+        A worker that is `yielding` gets only planning steps while another job waits.
+        """
         with self.direct.connect() as connection:
-            asked = {"own_job_id": job_id, "own_branch": branch, "own_worker": worker, "own_last": last}
+            asked = {"own_job_id": job_id, "own_branch": branch, "own_worker": worker, "own_yielding": yielding}
             row = connection.execute(self._claiming, asked).first()
         if row is None:
             return None
@@ -125,14 +125,18 @@ class Leases:
             return None
         return Claim(*row[: len(_CLAIMED)])
 
-    def note_progress(self, job_id: str) -> bool:
-        """Mark a job as running and as just served, and add up its progress. Return False if it is too soon."""
+    def note_progress(self, job_id: str) -> None:
+        """Mark a job as running and as just served, and add up its progress."""
+        with self.direct.connect() as connection:
+            self._update_job(connection, job_id)
+
+    def note_progress_if_due(self, job_id: str) -> bool:
+        """Do so unless another thread has just done it, and say whether it was done."""
         with self._noting:
             if job_id in self._lately_noted:
                 return False
             self._lately_noted[job_id] = True
-        with self.direct.connect() as connection:
-            self._update_job(connection, job_id)
+        self.note_progress(job_id)
         return True
 
     def renew(self, claim: Claim) -> None:
@@ -147,17 +151,12 @@ class Leases:
         with self.direct.connect() as connection:
             connection.execute(_HELD.values(values), claim.parameters)
 
-    def complete(self, claim: Claim, output: bytes, cpu_seconds: float) -> bool:
-        """Store a unit's output, and say whether another job waits."""
+    def complete(self, claim: Claim, output: bytes, cpu_seconds: float) -> None:
+        """Store a unit's output."""
         with self.direct.connect() as connection:
             given = claim.parameters | {"own_output": output, "own_seconds": cpu_seconds}
-            row = connection.execute(_COMPLETE, given).first()
-        if row is None:
-            raise LeaseLost
-        if row[0]:
-            with self.direct.connect() as connection:  # The next turn is given by what each job has had.
-                self._update_job(connection, claim.job_id)
-        return bool(row[0])
+            if not connection.execute(_FINISH, given).rowcount:
+                raise LeaseLost
 
     def open_round(self, claim: Claim, count: int, share: float, cpu_seconds: float, **status: Any) -> None:
         """Finish a planning step by adding units of this `share` each. `status` holds columns of the job to set."""

@@ -59,16 +59,19 @@ class Worker:
 
         Return the time since the job last had the workers to itself.
         """
-        started, must_leave = time.monotonic(), False
+        started, has_run = time.monotonic(), False
         while not self.stopping.is_set():
             branch = self._last.branch if self._last and self._last.job_id == job_id else branches.TRUNK
-            claim = _reconnecting(self.leases.claim, job_id, self.name, branch, must_leave)
+            claim = _reconnecting(self.leases.claim, job_id, self.name, branch, has_run)
             if claim is None:
                 break
-            self._last, others_wait = claim, self._attempt(claim)
-            must_leave |= others_wait
-            if not (must_leave or claim.planning):
+            if has_run and not claim.planning:
                 started = time.monotonic()
+            self._last, has_run = claim, has_run or not claim.planning
+            if not self._attempt(claim):
+                break
+        if has_run and self.leases.turns.waiting(most=1):
+            self.leases.note_progress(job_id)  # The next turn is given by what each job has had.
         return time.monotonic() - started
 
     def _make_up(self, besides: str) -> None:
@@ -77,10 +80,11 @@ class Worker:
             self._owed_seconds = self._owed_seconds - self.take_turn(overtaken) if overtaken else 0
 
     def _attempt(self, claim: Claim) -> bool:
-        """Carry out a claim, and say whether the turn should end."""
+        """Carry out a claim, and say whether that went well."""
         try:
             step, cpu_seconds = self.compute(claim, self._watch(claim))
-            return _reconnecting(self._hand_in, claim, step, cpu_seconds)
+            _reconnecting(self._hand_in, claim, step, cpu_seconds)
+            return True
         except LeaseLost:
             log.info("job %s: it has ended, or another worker took the unit over", claim.job_id)
         except ChildLost as loss:
@@ -92,7 +96,7 @@ class Worker:
             cause = getattr(error, "orig", error)
             log.warning("job %s: the database is away or full; the unit will be run again: %s", claim.job_id, cause)
             self.leases.give_back(claim, excused=True, pause=self.leases.seconds)
-        return True
+        return False
 
     def _watch(self, claim: Claim) -> Callable[[], None]:
         """Return a check that renews the lease, and raises once the unit should be given up."""
@@ -104,7 +108,7 @@ class Worker:
                 raise ChildLost(interrupted=True)
             with suppress(DBAPIError):  # It may be back by the time that the unit is done.
                 if not is_noted:
-                    is_noted = self.leases.note_progress(claim.job_id)
+                    is_noted = self.leases.note_progress_if_due(claim.job_id)
                 if not self.leases.is_active(claim.job_id):
                     raise LeaseLost
                 if time.monotonic() - renewed > self.leases.seconds / 4:
@@ -113,10 +117,10 @@ class Worker:
 
         return check
 
-    def _hand_in(self, claim: Claim, step: Step, cpu_seconds: float) -> bool:
+    def _hand_in(self, claim: Claim, step: Step, cpu_seconds: float) -> None:
         match step:
             case Output(content):
-                return self.leases.complete(claim, content, cpu_seconds)
+                self.leases.complete(claim, content, cpu_seconds)
             case Opening(units, share, status):
                 self.leases.open_round(claim, units, share, cpu_seconds, **status)
                 log.info("job %s%s: round %s has %s units", claim.job_id, claim.branch, claim.round, units)
@@ -132,7 +136,6 @@ class Worker:
             case Failure(reason, trace):
                 self.leases.fail(claim, reason)
                 log.error("job %s failed\n%s", claim.job_id, trace)
-        return False
 
 
 def _reconnecting(call: Callable[..., T], *arguments: object) -> T:

@@ -5,7 +5,7 @@ import numpy as np
 from riskmill.core.plans import seeded
 
 DRAWS = 200
-_ON_THE_WALL = 1e-9
+_ON_THE_WALL, _LEAST_DOUBT = 1e-9, 1e-6
 
 
 def multipliers(weights: np.ndarray, doubt: float) -> np.ndarray:
@@ -13,7 +13,7 @@ def multipliers(weights: np.ndarray, doubt: float) -> np.ndarray:
 
     The draws are not scaled to sum to 1, which changes no grade. They are the same for every batch of rows.
     """
-    shapes = weights / weights.sum() * np.count_nonzero(weights) / doubt**2
+    shapes = weights / weights.sum() * np.count_nonzero(weights) / max(doubt, _LEAST_DOUBT) ** 2
     return seeded(0).standard_gamma(shapes, (DRAWS, len(shapes))) / np.where(shapes > 0, shapes, 1)
 
 

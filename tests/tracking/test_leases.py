@@ -150,6 +150,11 @@ def test_a_head_start_is_made_up_to_other_jobs(bench, leaks, monkeypatch):
     assert turns_of(bench, small, 3, 0) == [small, small, large]
 
 
+def test_a_new_job_gets_the_next_turn(bench, leaks):
+    (large,), new = large_jobs(bench, leaks, 1), bench.submit(leaks).json["id"]
+    assert turns_of(bench, large, 2, 1) == [large, new]
+
+
 def test_one_worker_alternates_between_large_jobs_and_each_of_many_stays_with_its_own(bench, leaks):
     first, second = large_jobs(bench, leaks, 2)
     assert turns_of(bench, first, 4, 1) == [first, second, first, second]
