@@ -57,7 +57,7 @@ def _spread(assessor: Assessor, system: System, counts: np.ndarray) -> str:
     if assessor.rule == "worst":
         return say("By their worst indicators the rows are graded, from the safest: {spread}.", spread=spread)
     source = system.weights.source
-    return say("With {source} weights the rows are graded, from the safest: {spread}.", source=source, spread=spread)
+    return say("The rows are graded, from the safest: {spread}. Weights: {source}.", source=source, spread=spread)
 
 
 @dataclass(frozen=True)
@@ -187,9 +187,14 @@ class _Assessment:
             detail=True,
         )
         result.metrics["fragile_rows"] = fragile
-        result.summary.append(
-            say("{count:,} would change grade if one weight moved by {nudge:.0%}.", count=fragile, nudge=firmness.NUDGE)
+        some = counted(
+            "{count:,} row would change grade if one weight moved by {nudge:.0%}.",
+            "{count:,} rows would change grade if one weight moved by {nudge:.0%}.",
+            fragile,
+            nudge=firmness.NUDGE,
         )
+        none = say("No row would change grade if one weight moved by {nudge:.0%}.", nudge=firmness.NUDGE)
+        result.summary.append(some if fragile else none)
         result.tables.append(sheet)
 
     @cached_property
@@ -260,5 +265,5 @@ def _among_others(names: list[str]) -> str:
 
 
 def _by_criterion(grades: dict[str, Cell]) -> str:
-    parts = [say("{name} {grade}", name=name, grade=grade) for name, grade in grades.items() if grade][:8]
-    return say("By criterion it has {grades}.", grades=joined(parts))
+    parts = [say("'{name}' is {grade}", name=name, grade=grade) for name, grade in grades.items() if grade][:8]
+    return say("By criterion, {grades}.", grades=joined(parts))

@@ -7,9 +7,14 @@ from riskmill.core.data.training import Training
 from riskmill.core.errors import InputError, unknown
 from riskmill.core.numerics.magnitudes import near_one
 from riskmill.core.result.messages import listing, say
+from riskmill.core.tables.values import plain
+from riskmill.core.weighting.names import as_unit, unit_of
 from riskmill.core.weighting.scale import Scale
 from riskmill.core.weighting.sheet import Entry, categories_by_grade
 from riskmill.core.weighting.sheet_layout import FIELD
+
+FAR_APART = 10
+"""A column and its limits that differ by this factor, with % on one of them only, are on different scales."""
 
 
 def typed_scales(training: Training, given: dict[str, list[float]]) -> list[Scale]:
@@ -55,6 +60,7 @@ def printed_scales(indicators: list[Indicator], entries: list[Entry], grade_beyo
         if indicator.categories != entry.categories:
             raise InputError(_unlike(indicator, entry), FIELD)
         scale = entry.limits.scale(grade_beyond, entry.open_ends) if entry.limits else _of_names(entry, grade_beyond)
+        _check_units(indicator, entry, scale)
         if indicator.trend and indicator.trend != scale.sign and not scale.other:
             fault = say(
                 "The limits of '{name}' run against its direction, {direction}. Correct one of them.",
@@ -64,6 +70,37 @@ def printed_scales(indicators: list[Indicator], entries: list[Entry], grade_beyo
             raise InputError(fault, "directions")
         scales.append(scale)
     return scales
+
+
+def _check_units(indicator: Indicator, entry: Entry, scale: Scale) -> None:
+    """Refuse limits that are plainly in another unit than the column."""
+    name, unit = indicator.name, unit_of(indicator.name) or as_unit(indicator.notation.unit or "")
+    largest, largest_limit = max(-indicator.low, indicator.high), max(map(abs, scale.ends[1:-1]))
+    in_percent = any("%" in plain(cell) for cell in entry.cells)
+    if unit and entry.unit and unit != entry.unit:
+        fault = say(
+            "The limits of '{name}' are in {theirs}, but the table has it in {own}. Convert one of them.",
+            name=name,
+            theirs=entry.unit,
+            own=unit,
+        )
+    elif in_percent and indicator.notation.unit != "%" and largest > max(1, FAR_APART * largest_limit):
+        fault = say(
+            "The limits of '{name}' are percentages, so 10% is 0.1, but its column has numbers up to {largest:g}. "
+            "Write % in both or in neither.",
+            name=name,
+            largest=largest,
+        )
+    elif not in_percent and indicator.notation.unit == "%" and largest_limit > FAR_APART * largest > 0:
+        fault = say(
+            "'{name}' holds percentages, so 10% is 0.1, but its limits are numbers up to {largest:g}. "
+            "Write % in both or in neither.",
+            name=name,
+            largest=largest_limit,
+        )
+    else:
+        return
+    raise InputError(fault, FIELD)
 
 
 def _of_names(entry: Entry, grade_beyond: bool) -> Scale:

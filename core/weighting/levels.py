@@ -34,7 +34,15 @@ def down_the_levels(paths: list[list[str]], weights: list[list[float]], field: s
     children: dict[tuple[str, ...], dict[str, float]] = defaultdict(dict)
     for path, own in zip(paths, weights, strict=True):
         for depth, (name, weight) in enumerate(zip(path, own, strict=True)):
-            children[tuple(path[:depth])].setdefault(name, weight)
+            first = children[tuple(path[:depth])].setdefault(name, weight)
+            if abs(first - weight) > 0:
+                fault = say(
+                    "'{name}' has two weights, {first:g} and {second:g}. Keep one column of weights for each level.",
+                    name=name,
+                    first=first,
+                    second=weight,
+                )
+                raise InputError(fault, field)
     shares = {parent: _shares(siblings, field) for parent, siblings in children.items()}
     return np.array([prod(shares[tuple(path[:depth])][name] for depth, name in enumerate(path)) for path in paths])
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,10 +15,10 @@ from riskmill.core.result.messages import listing, say
 from riskmill.core.tables.cells import Cells
 from riskmill.core.tables.grades import natural_order
 from riskmill.core.tables.grid import Row
-from riskmill.core.tables.sought import bare_name
 from riskmill.core.tables.values import is_missing, number_in, plain
 from riskmill.core.weighting.levels import down_the_levels
 from riskmill.core.weighting.limits import Limits
+from riskmill.core.weighting.names import as_unit, matched, unit_of
 from riskmill.core.weighting.sheet_layout import FIELD, Layout, find_layout
 from riskmill.core.weighting.spans import Span, spans_in
 
@@ -28,8 +29,7 @@ _DIRECTIONS = {
 }
 _TRAILING_SIGN = re.compile(r"\s*([≤≦≥≧])\s*$")
 _TRAILING_WEIGHT = re.compile(r"\s*[(（](0?\.\d+|\d+(?:\.\d+)?%)[)）]$")
-_BRACKETS = re.compile(r"[(\[【][^)\]】]*[)\]】]|/[(a-z%‰°μ].*")
-_CODE = re.compile(r"^[a-z]\d+(?=[^\x00-\x7f])|(?<=[^\x00-\x7f])[a-z]\d+$")
+_LIKE_A_LIMIT = re.compile(r"[<≤≦>≥≧±]|[\d.]+[(×*~/]")
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,7 @@ class Entry:
     limits: Limits | None
     categories: list[str] | None
     open_ends: bool
+    unit: str | None
     weight: float | None = None
 
 
@@ -69,16 +70,8 @@ class SystemSheet:
         return self.entries[0].weight is not None
 
     def entries_for(self, names: Iterable[str]) -> dict[str, Entry]:
-        """Match columns to entries, in the sheet's order. Case, spacing, units and codes such as C1 need not agree."""
-        free, column_of = list(names), dict[str, str]()
-        for form in (str, bare_name, _stem):
-            columns, entries = Counter(map(form, free)), Counter(form(each.name) for each in self.entries)
-            alike = {form(name): name for name in free if columns[form(name)] == entries[form(name)] == 1}
-            column_of = {
-                each.name: alike[form(each.name)] for each in self.entries if form(each.name) in alike
-            } | column_of
-            taken = set(column_of.values())
-            free = [name for name in free if name not in taken]
+        """Match columns to entries, in the sheet's order."""
+        column_of = matched([each.name for each in self.entries], names)
         return {column_of[each.name]: each for each in self.entries if each.name in column_of}
 
 
@@ -130,6 +123,13 @@ def _entries(layout: Layout) -> list[Entry]:
     for number, row in layout.rows.items():
         row = _under_merged_cells(layout, row, above)
         name = row[layout.levels[-1]]
+        if name is None and any(row[column] for column in layout.grades):
+            fault = say(
+                "Indicator system, row {row} has limits but no indicator's name. "
+                "Keep one named row for each indicator, with the limits that apply.",
+                row=number,
+            )
+            raise InputError(fault, FIELD)
         if name is None or re.fullmatch(r"total|sum|合计|总计", plain(name)):
             continue
         try:
@@ -162,13 +162,18 @@ def _entry(layout: Layout, row: Row) -> Entry:
     written = [row[column] for column in layout.grades]
     categories, limits, cells = as_list(layout.cell(row, "categories")) or None, None, list[str]()
     if _are_categories(written):
-        cells = [cell if cell and not _is_dash(cell) else "" for cell in written]
+        pairs = pairwise([None, *written])
+        cells = [cell if cell and cell != before and not _is_dash(cell) else "" for before, cell in pairs]
         categories, direction = [name for cell in cells for name in _listed(cell)], None
     elif written:
         cells = _repeating(written, sign)
         limits = Limits.of(list(map(_spans, cells)), Direction.parse(direction or "auto").trend)
+    if repeated := [each for each, count in Counter(categories).items() if count > 1]:
+        raise InputError(say("It lists {names} twice. Keep each category in one grade.", names=listing(repeated)))
     is_open = plain(layout.cell(row, "open") or "") in ("yes", "y", "true", "是")
-    return Entry(_TRAILING_SIGN.sub("", name), list(filter(None, path)), direction, cells, limits, categories, is_open)
+    name = _TRAILING_SIGN.sub("", name)
+    unit = as_unit(layout.cell(row, "unit") or "") or unit_of(name)
+    return Entry(name, list(filter(None, path)), direction, cells, limits, categories, is_open, unit)
 
 
 def categories_by_grade(entry: Entry) -> list[int]:
@@ -186,7 +191,7 @@ def _is_dash(cell: str) -> bool:
 
 def _are_categories(written: Row) -> bool:
     filled = [cell for cell in written if cell and not _is_dash(cell)]
-    return len(filled) > 1 and not any(map(spans_in, filled))
+    return len(filled) > 1 and not any(spans_in(cell) or _LIKE_A_LIMIT.match(plain(cell)) for cell in filled)
 
 
 def _repeating(written: Row, sign: str) -> list[str]:
@@ -205,7 +210,11 @@ def _repeating(written: Row, sign: str) -> list[str]:
 def _spans(cell: str) -> list[Span]:
     if spans := spans_in(cell):
         return spans
-    raise InputError(say("'{cell}' is not a limit. Write it as ≤0.15, >80, 60~70 or [60, 70).", cell=cell))
+    fault = say(
+        "'{cell}' is not a limit. Write it as ≤0.15, >1200, 60~70 or [60, 70), in the numbers that the table has.",
+        cell=cell,
+    )
+    raise InputError(fault)
 
 
 def _direction(cell: str | None, has_limits: bool) -> str | None:
@@ -220,7 +229,13 @@ def _direction(cell: str | None, has_limits: bool) -> str | None:
     if has_limits:
         return None  # Words such as "positive" may be of risk or of safety, but the limits tell.
     raise InputError(
-        say("'{cell}' does not say where it is riskiest. Write higher, lower, near 7 or away 6.5..8.5.", cell=cell)
+        say(
+            "'{cell}' does not say where it is riskiest. Write higher (or {cost}) if high values are risky, "
+            "lower (or {benefit}) if low ones are, near 7, or away 6.5..8.5.",
+            cell=cell,
+            cost="成本型",
+            benefit="效益型",
+        )
     )
 
 
@@ -257,7 +272,3 @@ def _without_goal(entries: list[Entry]) -> list[Entry]:
     while all(each.path for each in entries) and len({each.path[0] for each in entries}) == 1:
         entries = [replace(each, path=each.path[1:]) for each in entries]
     return entries
-
-
-def _stem(name: str) -> str:
-    return _CODE.sub("", _BRACKETS.sub("", bare_name(name))) or name

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import dropwhile
 
 from riskmill.core.errors import InputError
-from riskmill.core.result.messages import say
+from riskmill.core.result.messages import listing, say
 from riskmill.core.tables import words
 from riskmill.core.tables.cells import Cells
 from riskmill.core.tables.grades import natural_order
@@ -18,9 +18,11 @@ _PURPOSES = {
     "direction": re.compile(r"directions?|riskiest when|(指标)?(方向|属性|性质|类型)|(indicator )?type|polarity|极性"),
     "categories": re.compile(r"categories|类别顺序"),
     "open": re.compile(r"open ends|两端开放"),
+    "unit": re.compile(rf"{words.UNIT_LABEL.pattern}|.*单位"),
     "aside": re.compile(
-        rf"{words.UNIT_LABEL.pattern}|no|nr|#|id|code|symbol|notes?|remarks?|source|description|definition"
-        r"|.*(序号|编号|代号|代码|符号|单位|备注|说明|含义|释义|解释|来源)"
+        r"no|nr|#|id|code|symbol|notes?|remarks?|source|description|definition|rank|averaging (time|period)"
+        r"|detection limit|.*(序号|编号|代号|代码|符号|备注|说明|含义|释义|解释|来源|依据|方法|排序|排名)"
+        r"|(平均|取值)时间|检出限|实测值"
     ),
 }
 _NAMES = re.compile(
@@ -29,6 +31,7 @@ _NAMES = re.compile(
     r"|.{0,6}(指标|变量|因素|因子|项目|参数|准则|目标|要素|维度)(名称|层)?"
 )
 _GRADES = re.compile(r"(risk )?(grade|level|class)(e?s)?|.{0,4}(等级|级别|类别|分级)")
+_OVERALL = re.compile(r"综合|组合|合成|总权|全局|最终|global|combined|overall|final")
 _SIGN = re.compile(r"[<≤≦>≥≧]=?")
 
 
@@ -72,7 +75,7 @@ def find_layout(cells: Cells) -> Layout:
         (column for column in plain_columns if _NAMES.fullmatch(plain(titles[column]))), default=plain_columns[0]
     )
     levels = [column for column in plain_columns if column <= last]
-    weights = _weights_by_level(levels, [column for column, purpose in purposes.items() if purpose == "weight"])
+    weights = _weights_by_level(levels, {each: titles[each] for each in purposes if purposes[each] == "weight"})
     others = {purpose: column for column, purpose in purposes.items() if purpose}
     return Layout(titles, rows, levels, weights, [column for column in plain_columns if column > last], others)
 
@@ -91,11 +94,24 @@ def _purpose(title: str, cells: Row) -> str | None:
     return next((purpose for purpose, titles in _PURPOSES.items() if titles.fullmatch(plain(title))), None)
 
 
-def _weights_by_level(levels: list[int], columns: list[int]) -> dict[int, int]:
-    """Give each column of weights to the names on its left, or all in order if they stand together at the end."""
-    if len(columns) == len(levels):
-        return dict(zip(levels, columns, strict=True))
-    return {max((level for level in levels if level < column), default=levels[-1]): column for column in columns}
+def _weights_by_level(levels: list[int], titles: dict[int, str]) -> dict[int, int]:
+    """Give each column of weights to the names on its left, or all in order if they stand together at the end.
+
+    The indicators' overall weights, where they stand beside other weights of theirs, need none of the rest.
+    """
+    last = [column for column in titles if column > levels[-1]]
+    if len(last) > 1 and (overall := [column for column in last if _OVERALL.search(plain(titles[column]))]):
+        return {levels[-1]: overall[-1]}
+    if len(titles) == len(levels):
+        return dict(zip(levels, titles, strict=True))
+    if len(last) > 1:
+        fault = say(
+            "The indicator system has several weights for each indicator: {titles}. "
+            "Keep one column, or title the one to use 'overall weight'.",
+            titles=listing(titles[column] for column in last),
+        )
+        raise InputError(fault, FIELD)
+    return {max((level for level in levels if level < column), default=levels[-1]): column for column in titles}
 
 
 def _has_grades_in_rows(rows: list[Row]) -> bool:
@@ -113,4 +129,4 @@ def _continues_header(header: Row, row: Row) -> bool:
     """Recognise the grades' names under a merged title: where the header names the indicators, they have nothing."""
     named = [column for column, title in enumerate(header) if _NAMES.fullmatch(plain(title or ""))]
     column = named[-1] if named else 0
-    return row[column] in (None, header[column])
+    return row[column] in (None, header[column]) and any(row[1:])

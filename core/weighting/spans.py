@@ -6,10 +6,12 @@ from math import inf
 
 from riskmill.core.tables.values import number_in, plain
 
-_N = r"([-+]?(?:(?:\d+(?:[.,]\d+)?|\.\d+)(?:e[-+]?\d+)?%?|∞))"
+_N = r"([-+]?(?:(?:\d+(?:[.,]\d+)?|\.\d+)(?:e[-+]?\d+|/\d+)?%?|∞))"
 _SYMBOL = r"[a-zα-ω_]{1,6}\d?"
 _SPELLINGS = {
     r"[−–—―﹣]": "-",
+    r"(?<=\d)\s*[×x*]\s*10(?:\^|(?=-))": "e",
+    r"(?<![\d.])10\^": "1e",
     r"\binf(inity)?\b": "∞",
     r"<=|=<|[≦⩽≯]|不(大于|超过|高于)|小于等于|\bup to|\bat most": "≤",
     r">=|=>|[≧⩾≮]|不(小于|低于|少于)|大于等于|\bat least": "≥",
@@ -18,9 +20,12 @@ _SPELLINGS = {
     r"[至到〜∼]|\.\.|\bto\b": "~",
     r"(不得|未)检出|\bnot detected": "≤0",
     r"或|∪|、|\bor\b(?! (less|more))": "|",
+    r"(?<=\d) (?!\d{3})(?=[\d.]+ ?[<≤~]|(ph ?)?[>≥])": "|",
     r"^'|\s": "",
 }
-_UNIT = re.compile(r"(?<=\d)(?!e[-+]?\d)(?:[a-zμ°一-鿿]{1,4}[23]?(?:/[a-z]{1,3}[23]?)?)$")
+_UNIT = re.compile(r"(?<=\d)(?!e[-+]?\d|[十百千]?[万亿])(?:[a-zμ°一-鿿]{1,4}[23]?(?:/[a-z]{1,3}[23]?)?)$")
+_POWER = re.compile(r"(?<=\d)(?=[⁻⁰¹²³⁴-⁹])")
+_THOUSANDS = re.compile(r"(?<![\d.])[1-9]\d{0,2},\d{3}(?!\d)")
 _AFTERWARDS = re.compile(r"(.*?)(?:(及?以下|以内|orless)|(及?以上|ormore))")
 
 
@@ -42,10 +47,11 @@ class Span:
 
 def spans_in(cell: str) -> list[Span] | None:
     """Read a cell, or return None if it is no limit. A bare number is a span of that one value."""
-    text = plain(cell)
+    text = plain(_POWER.sub("^", cell))
     for pattern, spelling in _SPELLINGS.items():
         text = re.sub(pattern, spelling, text)
-    for parts in (text.split("|"), re.split(r"[|,;](?![^(\[]*[)\]])", text)):
+    marks = "|;" if _THOUSANDS.search(plain(cell)) else "|,;"  # ≤1,000 is not ≤1 and 000.
+    for parts in (text.split("|"), re.split(rf"[{marks}](?![^(\[]*[)\]])", text)):
         spans = [span for span in map(_span, parts) if span]
         if len(spans) == len(parts):
             return spans
