@@ -16,6 +16,7 @@ from riskmill.core.result import Chart, Result, Sheet
 from riskmill.core.result.facts import Cell, input_key
 from riskmill.core.result.messages import counted, joined, listing, say
 from riskmill.core.weighting.describe import add_system
+from riskmill.core.weighting.levels import criteria_of
 from riskmill.core.weighting.settings import Weighing
 from riskmill.core.weighting.system import System
 
@@ -75,7 +76,8 @@ class _Assessment:
         result.summary.append(self._riskiest({name: shares[0] for name, shares in own.items()}))
         if by_criterion:
             words = {name: [grades[each] if each >= 0 else None for each in own] for name, own in by_criterion.items()}
-            result.summary.append(_by_criterion({name: each[0] for name, each in words.items()}))
+            top = criteria_of([path[:1] for path in self.assessor.paths])
+            result.summary.append(_by_criterion({name: each[0] for name, each in list(words.items())[: len(top)]}))
             result.tables.append(self._sheet("criteria", say("Grades by criterion"), _as_inputs(words), "grade_of:"))
             result.tables[-1].leading = True
 

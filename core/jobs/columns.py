@@ -16,7 +16,7 @@ from riskmill.core.methods.contract import Named
 from riskmill.core.result.messages import listing, say
 from riskmill.core.tables import Table
 from riskmill.core.tables.values import category_codes
-from riskmill.core.weighting.columns import constant_scores, named_by_sheet
+from riskmill.core.weighting.columns import chosen_of_sheet, constant_scores, named_by_sheet
 from riskmill.core.weighting.settings import Weighing
 from riskmill.core.weighting.sheet import SystemSheet
 
@@ -99,7 +99,7 @@ def _named_by_sheet(
     table: Table, spec: JobSpec, method: Method[Any], sheet: SystemSheet, offered: list[str]
 ) -> Columns:
     """Take the columns of an indicator system, unless the job names its own, with its directions and categories."""
-    entries, notices = (sheet.entries_for(offered), []) if spec.indicators else named_by_sheet(sheet, table, offered)
+    entries, notices = chosen_of_sheet(sheet, offered) if spec.indicators else named_by_sheet(sheet, table, offered)
     orders = {name: entry.categories for name, entry in entries.items() if entry.categories}
     frame = _in_orders(table, spec, offered if spec.indicators else list(entries), orders)
     for name, order in orders.items():

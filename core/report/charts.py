@@ -31,7 +31,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "guide": {"linestyle": "--", "linewidth": 1, "color": "#8a929b"},
 }
 _RISK = LinearSegmentedColormap.from_list("risk", ["#cfe8d5", "#fdf0b8", "#f2937f"])
-_HEAT_MAP_LETTERS = 64
+_HEAT_MAP_LETTERS, _AXIS_LETTERS, _NAME_LETTERS = 64, 56, 24
 _SLANTED: dict[str, Any] = {"rotation": 35, "ha": "right"}
 _KNOWN = {"Noto Sans CJK JP", "Noto Sans CJK SC", "PingFang SC", "Heiti TC", "Microsoft YaHei", "WenQuanYi Micro Hei"}
 _CHINESE = sorted(_KNOWN & set(font_manager.get_font_names()))  # A PNG needs one of these to be installed.
@@ -68,13 +68,13 @@ def draw(chart: Chart, file_format: str = "svg") -> bytes:
         axes.update_datalim([(chart.series[0].x[0], y) for y in chart.y_range or ()])
         axes.margins(0.06)
         if chart.x_names:
-            axes.set_xticks(
-                range(len(chart.x_names)), chart.x_names, **(_SLANTED if sum(map(len, chart.x_names)) > 45 else {})
-            )
+            names = list(map(_shortened, chart.x_names))
+            is_crowded = max(map(_width, names)) * len(list(filter(None, names))) > _room(chart)
+            axes.set_xticks(range(len(names)), names, **(_SLANTED if is_crowded else {}))
         elif not chart.logarithmic and all(x.is_integer() for series in chart.series for x in series.x):
             axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         if chart.y_names:
-            axes.set_yticks(range(len(chart.y_names)), chart.y_names)
+            axes.set_yticks(range(len(chart.y_names)), list(map(_shortened, chart.y_names)))
         if len(lines) > 1:
             axes.legend(list(lines.values()), list(lines), fontsize="small")
         figure.savefig(picture, format=file_format, dpi=150, metadata={"Date": None})
@@ -110,6 +110,19 @@ def _grades(axes: Any, series: Series, grades: list[str]) -> Any:
 def _width(text: str) -> int:
     """Count a Chinese character as two letters."""
     return sum(1 + (east_asian_width(character) in "WF") for character in text)
+
+
+def _shortened(name: str) -> str:
+    """Cut the middle out of a long name, since its end may be a period or a number."""
+    if _width(name) <= _NAME_LETTERS:
+        return name
+    kept = max(n for n in range(1, _NAME_LETTERS) if _width(name[:n] + name[-n:]) < _NAME_LETTERS)
+    return f"{name[:kept]}…{name[-kept:]}"
+
+
+def _room(chart: Chart) -> int:
+    """Count the letters that fit along the x axis, beside any names of rows."""
+    return _AXIS_LETTERS - max((_width(_shortened(name)) for name in chart.y_names or ()), default=0)
 
 
 def _plot(axes: Any, series: Series, chart: Chart) -> Any:

@@ -34,6 +34,15 @@ def named_by_sheet(sheet: SystemSheet, table: Table, offered: list[str]) -> tupl
     return {name: entry for name, entry in named.items() if name not in set_aside}, notices
 
 
+def chosen_of_sheet(sheet: SystemSheet, chosen: list[str]) -> tuple[dict[str, Entry], list[str]]:
+    """Return the rows of the columns that a job names, and a notice on the sheet's other rows."""
+    named = sheet.entries_for(chosen)
+    graded = {each.name for each in named.values()}
+    others = [each.name for each in sheet.entries if each.name not in graded]
+    notice = say("In the indicator system but not chosen, so not graded: {names}.", names=listing(others))
+    return named, [notice] if others else []
+
+
 def constant_scores(table: Table, settings: Weighing) -> list[str]:
     """Return the constant columns that lie within typed boundaries. A score that is bad in every row still counts."""
     given, names = settings.typed_boundaries, []

@@ -38,7 +38,9 @@ def system_sheet(system: System, indicators: list[Indicator] | None) -> Sheet:
         title=say("Indicator system"),
         columns={key: label for column, (key, label) in enumerate(columns.items()) if column in used},
         rows=[[row[column] for column in used] for row in rows],
-        note=say("Download this table, edit it, and give it as the indicator system of the next job."),
+        note=say(
+            "It is in the workbook. Edit it there, and give the workbook as the indicator system of the next job."
+        ),
     )
 
 

@@ -73,7 +73,11 @@ class Weighing(BaseModel, extra="forbid", allow_inf_nan=False):
     )
     combination: Combination = Field("geometric", description="Combined weights: their mean, or game theory's mix.")
     subjective_share: float = Field(0.5, ge=0, le=1, description="The experts' say in that mean.")
-    rule: Literal["auto", "worst"] = Field("auto", description="worst: a row has the grade of its worst indicator.")
+    rule: Literal["auto", "worst"] = Field(
+        "auto",
+        description="worst: a row has the grade of its worst indicator, as standards have it.",
+        json_schema_extra={"x-basic": True},
+    )
     clip: bool = Field(
         False, description="Count a score beyond the boundaries as the nearer end, instead of refusing it."
     )
@@ -158,9 +162,10 @@ class Grading(Weighing):
 
     rule: Literal["auto", "confidence", "maximum", "worst"] = Field(  # type: ignore[assignment]
         "auto",
-        description="confidence: the first grade at which the cumulative share passes it. maximum: the largest "
-        "share, by which a worse score can give a safer grade. worst: the worst indicator's. "
-        "auto: confidence, but maximum in the paper.",
+        description="worst: a row has the grade of its worst indicator, as standards have it. "
+        "confidence: the first grade at which the cumulative share passes it. maximum: the largest "
+        "share, by which a worse score can give a safer grade. auto: confidence, but maximum in the paper.",
+        json_schema_extra={"x-basic": True},
     )
     confidence: float = Field(0.5, gt=0, le=1, description="For that rule; a larger one is more cautious.")
     ties: Literal["auto", "lower", "higher"] = Field(

@@ -168,7 +168,7 @@ def _entry(layout: Layout, row: Row) -> Entry:
     elif written:
         cells = _repeating(written, sign)
         limits = Limits.of(list(map(_spans, cells)), Direction.parse(direction or "auto").trend)
-    if repeated := [each for each, count in Counter(categories).items() if count > 1]:
+    if repeated := [each for each, count in Counter(categories or []).items() if count > 1]:
         raise InputError(say("It lists {names} twice. Keep each category in one grade.", names=listing(repeated)))
     is_open = plain(layout.cell(row, "open") or "") in ("yes", "y", "true", "是")
     name = _TRAILING_SIGN.sub("", name)

@@ -332,3 +332,12 @@ def test_a_table_of_votes_needs_no_roles(page, tmp_path):
     page.get_by_role("link", name="Run again with changes").wait_for(timeout=60_000)
     page.locator("#rows").wait_for(timeout=60_000)
     assert "Read as votes on 3 indicators" in page.content()
+
+
+def test_the_worst_rule_is_offered_beside_the_limits(page, tmp_path):
+    start(page, "spa", pd.DataFrame({"lead": [1, 9], "zinc": [1, 2], "iron": [2, 1]}), tmp_path)
+    press(page, "Next: run")
+    page.get_by_label("Boundaries", exact=True).fill("0, 5, 10")
+    page.get_by_label("Rule", exact=True).select_option("worst")
+    press(page, "Run")
+    expect(page.get_by_text("By their worst indicators")).to_be_visible(timeout=60_000)

@@ -22,12 +22,17 @@ function matrix(series, chart) {
   return { type: "heatmap", z, text: counts, texttemplate: "%{text:,}", zmin: 0, zmax: 1, colorscale, showscale: false, xgap: 2, ygap: 2, hoverinfo: "skip" };
 }
 
+// A Chinese character is as wide as two letters.
+const widest = (names) => Math.max(...names.map((name) => name.length + name.replace(/[^\u2e80-\uffef]/g, "").length));
+const gradesFit = (chart) => widest(chart.z_names) * chart.x_names.length <= 56;
+
 function grades(series, chart) {
   const width = chart.x_names.length;
   const z = chart.y_names.map((_, row) => series.z.slice(row * width, (row + 1) * width).map((grade) => (grade < 0 ? null : grade)));
   const text = z.map((row) => row.map((grade) => plain(chart.z_names[grade] ?? "")));
+  const numbers = z.map((row) => row.map((grade) => (grade === null ? "" : `${grade + 1}`)));
   const colorscale = [[0, "#cfe8d5"], [0.5, "#fdf0b8"], [1, "#f2937f"]];
-  return { type: "heatmap", z, text, texttemplate: "%{text}", zmin: 0, zmax: chart.z_names.length - 1, colorscale, showscale: false, xgap: 2, ygap: 2, hoverinfo: "text" };
+  return { type: "heatmap", z, text: gradesFit(chart) ? text : numbers, hovertext: text, texttemplate: "%{text}", zmin: 0, zmax: chart.z_names.length - 1, colorscale, showscale: false, xgap: 2, ygap: 2, hoverinfo: "text" };
 }
 
 function trace(series, chart) {
@@ -46,6 +51,11 @@ function drawChart(element, chart) {
   if (chart.x_names) Object.assign(xaxis, { tickvals: [...chart.x_names.keys()], ticktext: chart.x_names.map(shorten), showgrid: false });
   else if (chart.series[0].variants) xaxis.tickvals = [...new Set(chart.series.flatMap((series) => series.x))];
   if (chart.y_names) Object.assign(yaxis, { tickvals: [...chart.y_names.keys()], ticktext: chart.y_names.map(shorten), showgrid: false, autorange: "reversed" });
+  if (chart.series[0].style === "grades") {
+    if (widest(chart.x_names) * chart.x_names.length > 48) xaxis.tickangle = -35;
+    const key = chart.z_names.map((name, grade) => `${grade % 3 ? "   " : "<br>"}${grade + 1}: ${plain(name)}`);
+    if (!gradesFit(chart)) xaxis.title = { text: key.join("").slice(4), font: { size: 11 }, standoff: 8 };
+  }
   if (chart.z_label) xaxis.dtick = yaxis.dtick = 1;
   // Colours stop at the median, so that they tell the good cells apart.
   const heights = chart.series[0].z?.toSorted((a, b) => a - b) ?? [];

@@ -5,6 +5,7 @@ import pytest
 from jobs import run
 
 from riskmill.core import InputError, SPAGrader
+from riskmill.core.report.charts import draw
 from riskmill.core.weighting.names import matched
 
 
@@ -52,7 +53,11 @@ def test_a_limit_with_two_meanings_is_refused(cells):
         ("砷(ug/L)\n9\n5\n", "指标,A,B\n砷/(mg·L⁻¹),≤0.01,>0.01\n", "in mg/l, but the table has it in μg/l"),
         ("合格率\n95\n30\n", "指标,A,B\n合格率,≥90%,<90%\n", "Write % in both or in neither"),
         ("失业率\n2%\n9%\n", "指标,A,B\n失业率,≤5,>5\n", "Write % in both or in neither"),
-        ("SO2\n9\n70\n", "污染物项目,平均时间,一级,二级\nSO2,年平均,20,60\n,24小时平均,50,150\n", "row 3 has limits but no"),
+        (
+            "SO2\n9\n70\n",
+            "污染物项目,平均时间,一级,二级\nSO2,年平均,20,60\n,24小时平均,50,150\n",
+            "row 3 has limits but no",
+        ),
         ("x,y\n1,2\n3,5\n", "指标,主观权重,客观权重\nx,0.5,0.1\ny,0.5,0.9\n", "several weights for each indicator"),
         ("x,y\n1,2\n3,5\n", "准则层,指标层,主观权重,客观权重\nA,x,0.4,0.1\n,y,0.6,0.9\n", "'A' has two weights"),
     ],
@@ -86,6 +91,22 @@ def test_a_repeated_category_has_its_first_grade():
 def test_a_heading_under_the_header_is_passed_over():
     system = "序号,指标,Ⅰ类,Ⅱ类\n一般化学指标,,,\n1,x,≤1,>1\n2,y,≤1,>1\n"
     assert run("spa", "x,y\n1,2\n3,5\n", params={"system": system}).model.predictor.paths == []
+
+
+def test_rows_that_were_not_chosen_are_named():
+    system = "indicator,A,B\nx,≤1,>1\ny,≤1,>1\n"
+    outcome = run("spa", "x,y\n1,9\n3,9\n", indicators=["x"], params={"system": system})
+    assert "In the indicator system but not chosen, so not graded: 'y'." in outcome.result.notices
+
+
+def test_the_conclusion_has_the_top_criteria_and_the_heat_map_room_for_names():
+    system = "一级指标,二级指标,三级指标,低,高\n地质条件,围岩,x,≤1,>1\n,地下水,y,≤1,>1\n施工因素,开挖,z,≤1,>1\n"
+    table = "段,x,y,z\nDK12+300 青云山隧道进口浅埋偏压段,5,6,0.5\n出口,0.2,0.1,0.3\n"
+    result = run("fuzzy", table, params={"system": system}).result
+    assert "By criterion, '地质条件' is 高, '施工因素' is 低." in result.summary
+    picture = draw(next(each for each in result.charts if each.key == "heat_map")).decode()
+    assert "…" in picture
+    assert "rotate(-35" in picture
 
 
 def test_names():
