@@ -16,6 +16,7 @@ from riskmill.core.result import Chart, Result, Sheet
 from riskmill.core.result.facts import Cell, input_key
 from riskmill.core.result.messages import counted, joined, listing, say
 from riskmill.core.weighting.describe import add_system
+from riskmill.core.weighting.levels import criteria_of
 from riskmill.core.weighting.settings import Weighing
 from riskmill.core.weighting.system import System
 
@@ -57,7 +58,7 @@ def _spread(assessor: Assessor, system: System, counts: np.ndarray) -> str:
     if assessor.rule == "worst":
         return say("By their worst indicators the rows are graded, from the safest: {spread}.", spread=spread)
     source = system.weights.source
-    return say("With {source} weights the rows are graded, from the safest: {spread}.", source=source, spread=spread)
+    return say("The rows are graded, from the safest: {spread}. Weights: {source}.", source=source, spread=spread)
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,8 @@ class _Assessment:
         result.summary.append(self._riskiest({name: shares[0] for name, shares in own.items()}))
         if by_criterion:
             words = {name: [grades[each] if each >= 0 else None for each in own] for name, own in by_criterion.items()}
-            result.summary.append(_by_criterion({name: each[0] for name, each in words.items()}))
+            top = criteria_of([path[:1] for path in self.assessor.paths])
+            result.summary.append(_by_criterion({name: each[0] for name, each in list(words.items())[: len(top)]}))
             result.tables.append(self._sheet("criteria", say("Grades by criterion"), _as_inputs(words), "grade_of:"))
             result.tables[-1].leading = True
 
@@ -187,9 +189,14 @@ class _Assessment:
             detail=True,
         )
         result.metrics["fragile_rows"] = fragile
-        result.summary.append(
-            say("{count:,} would change grade if one weight moved by {nudge:.0%}.", count=fragile, nudge=firmness.NUDGE)
+        some = counted(
+            "{count:,} row would change grade if one weight moved by {nudge:.0%}.",
+            "{count:,} rows would change grade if one weight moved by {nudge:.0%}.",
+            fragile,
+            nudge=firmness.NUDGE,
         )
+        none = say("No row would change grade if one weight moved by {nudge:.0%}.", nudge=firmness.NUDGE)
+        result.summary.append(some if fragile else none)
         result.tables.append(sheet)
 
     @cached_property
@@ -260,5 +267,5 @@ def _among_others(names: list[str]) -> str:
 
 
 def _by_criterion(grades: dict[str, Cell]) -> str:
-    parts = [say("{name} {grade}", name=name, grade=grade) for name, grade in grades.items() if grade][:8]
-    return say("By criterion it has {grades}.", grades=joined(parts))
+    parts = [say("'{name}' is {grade}", name=name, grade=grade) for name, grade in grades.items() if grade][:8]
+    return say("By criterion, {grades}.", grades=joined(parts))
