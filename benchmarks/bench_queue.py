@@ -1,8 +1,8 @@
 """The queue: speed-up, overhead, fairness and load, with real Redis and workers (wall time)."""
 
-import heapq
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +11,10 @@ import sqlalchemy as sa
 from jobs import job_for
 from servers import Stack, eventually
 from sklearn.datasets import make_friedman1
-from timing import header, row, timed, wall
+from timing import header, row, wall
 
 from riskmill.core import plans
-from riskmill.core.spa import examples
+from riskmill.core.assessment import examples
 from riskmill.tracking import database, schema
 
 OFF = {"folds": 0}
@@ -45,30 +45,6 @@ def settle(stack):
     eventually(lambda: not stack.client.workers()["mlflow_backlog"])
 
 
-def measured_rounds(job):
-    """Run a plan here. Return each round's unit times, and the time spent between rounds."""
-    rounds = []
-
-    def execute(current):
-        timings = [timed(unit) for unit in current.units]
-        rounds.append([seconds for seconds, _ in timings])
-        return [output for _, output in timings]
-
-    total, _ = wall(lambda: plans.drive(job.plan(), execute))
-    return rounds, total - sum(map(sum, rounds))
-
-
-def projected(rounds, serial, workers, per_unit, per_round):
-    """Deal each round's units to whichever worker is free first."""
-    total = serial
-    for units in rounds:
-        free = [0.0] * workers
-        for seconds in units:
-            heapq.heapreplace(free, free[0] + seconds + per_unit)
-        total += max(free) + per_round
-    return total
-
-
 def fairness(stack, folder):
     client, small = stack.client, stack.client.upload(folder / "small.csv")["id"]
     header("30-row job, median of 9", "alone, s", "behind a very large job, s")
@@ -76,12 +52,12 @@ def fairness(stack, folder):
         alone = []
         for _ in range(9):
             settle(stack)
-            alone.append(through(stack, method, small, **examples.JOB)[0])
+            alone.append(through(stack, method, small, **examples.EQUIPMENT.job)[0])
         large = client.submit(
             "brb", client.upload(folder / "narrow.csv")["id"], target="y", params={"connective": "or", "effort": 600}
         )["id"]
         eventually(lambda large=large: client.job(large)["cpu_seconds"] > 5)
-        behind = [through(stack, method, small, **examples.JOB)[0] for _ in range(9)]
+        behind = [through(stack, method, small, **examples.EQUIPMENT.job)[0] for _ in range(9)]
         state = client.cancel(large) and client.job(large)
         unit = state["cpu_seconds"] / sum(state["workers"].values())
         row(
@@ -94,7 +70,7 @@ def fairness(stack, folder):
 
 def load(stack, small):
     def one_client(_):
-        submitted = [stack.client.submit("spa", small, **examples.JOB)["id"] for _ in range(50)]
+        submitted = [stack.client.submit("spa", small, **examples.EQUIPMENT.job)["id"] for _ in range(50)]
         return [stack.client.wait(job_id)["state"] for job_id in submitted]
 
     with ThreadPoolExecutor(20) as pool:
@@ -115,10 +91,10 @@ def load(stack, small):
 def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        jobs, seconds, plans_here = write_tables(folder), {}, {}
+        jobs, seconds, here = write_tables(folder), {}, {}
         for method, (path, fields) in jobs.items():
             plans.run(job_for(method, folder / "small.csv", target="E1").plan())
-            plans_here[method] = measured_rounds(job_for(method, path, folds=5, **fields))
+            here[method], _ = wall(partial(plans.run, job_for(method, path, folds=5, **fields).plan()))
         for workers in (1, 2):
             (folder / str(workers)).mkdir()
             with Stack(folder / str(workers), workers) as stack:
@@ -127,33 +103,12 @@ def main():
                     settle(stack)
                     seconds[method, workers] = through(stack, method, stack.client.upload(path)["id"], **fields)[0]
                 if workers == 2:
-                    report(plans_here, seconds)
+                    report(here, seconds)
                     load(stack, fairness(stack, folder))
-        project(folder, plans_here["rs-lssvm"])
 
 
-def report(plans_here, seconds):
-    header("job", "units", "in-process s", "1 worker s", "2 workers s", "speed-up")
-    for method, (rounds, serial) in plans_here.items():
+def report(here, seconds):
+    header("job", "in-process s", "1 worker s", "2 workers s", "speed-up")
+    for method, alone in here.items():
         one, two = seconds[method, 1], seconds[method, 2]
-        row(method, sum(map(len, rounds)), serial + sum(map(sum, rounds)), one, two, one / two)
-
-
-def project(folder, lssvm, per_unit=0.01, per_round=0.05):
-    brb = {"method": "brb", "table": folder / "narrow.csv", "target": "y", "folds": 5}
-    cases = {
-        "rs-lssvm as above": lssvm,
-        "brb, default effort, 5 folds": measured_rounds(job_for(**brb, params={"connective": "or"})),
-    }
-    # A large effort has the same rounds with more teams, so one epoch is measured and repeated.
-    plan = job_for(**brb, params={"connective": "or", "effort": 600}).plan()
-    units = next(plan).units
-    sample = [timed(unit)[0] for unit in units[:: len(units) // 12]]
-    cases["brb, effort 600, 5 folds"] = (
-        [np.resize(sample, len(units)).tolist()] * 12,
-        cases["brb, default effort, 5 folds"][1],
-    )
-    header("projected speed-up", "8 workers", "32", "128")
-    for name, (rounds, serial) in cases.items():
-        times = [projected(rounds, serial, workers, per_unit, per_round) for workers in (1, 8, 32, 128)]
-        row(name, *(times[0] / each for each in times[1:]))
+        row(method, alone, one, two, one / two)

@@ -152,7 +152,7 @@ class Assessor(Predictor):
         if self.rule == "worst":
             worst = np.nan_to_num(np.fmax.reduce(placed.positions), nan=len(self.grades) / 2)
             is_tied = (worst == worst.round()) & (worst > 0) & (worst < len(self.grades))
-            grade, tied, score = self.grade_at(worst), is_tied, worst + 0.5
+            grade, tied, score = self.grade_at(worst), is_tied, (worst + 0.5).round(9)
         else:
             shares = self.shares_of(self.sums(placed))
             (grade, tied), score = self.grade_of(shares), self.score_of(shares)

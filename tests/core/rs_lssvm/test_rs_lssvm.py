@@ -12,9 +12,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from riskmill.core import InputError, LSSVMRegressor, LSSVMRegressorCV, RoughSetReducer, SPAGrader, plans, read_table
+from riskmill.core.assessment import examples
 from riskmill.core.rs_lssvm import discretise, exact, nystrom
 from riskmill.core.rs_lssvm.reduct import reduce
-from riskmill.core.spa import examples
 
 seeds = st.integers(0, 2**32 - 1)
 X6, Y6 = np.arange(6.0)[:, None], np.array([1.0, 2, 2, 4, 5, 4])
@@ -101,7 +101,9 @@ def test_within_three_percent_of_a_tuned_svr_on_concrete(shared):
 
 
 def test_the_papers_pipeline_from_scores_alone():
-    outcome = run("rs-lssvm", examples.equipment(), folds=5, params=examples.JOB["params"] | {"preset": "paper"})
+    outcome = run(
+        "rs-lssvm", examples.equipment(), folds=5, params=examples.EQUIPMENT.job["params"] | {"preset": "paper"}
+    )
     assert sheet(outcome, "models")["used"].tolist() == ["", "yes"]
     assert outcome.result.metrics["cv_accuracy"] > 2 * outcome.result.metrics["baseline_cv_accuracy"]
     assert set(sheet(outcome, "rows")["grade"]) <= {"I", "II", "III", "IV", "V"}
