@@ -145,7 +145,7 @@ def running(command, environment):
 def bare_group(cluster, count, slow, lengths):
     app = stand_ins.bare_celery(cluster.config.broker_url.get_secret_value())
     with cluster.workers("celery", count, slow):
-        eventually(lambda: len(app.control.ping(timeout=1)) == max(1, count // PER_HOST), 300)
+        eventually(lambda: len(app.control.ping(timeout=1)) == max(1, count // PER_HOST))
         return wall(lambda: group(app.signature("sleep", [each]) for each in lengths).apply_async().get())[0]
 
 

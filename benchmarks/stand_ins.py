@@ -50,7 +50,11 @@ def take(claim):
 def bare_celery(url):
     app = Celery("bare", broker=url, backend=url, set_as_current=False)
     app.conf.update(task_acks_late=True, worker_prefetch_multiplier=1, broker_connection_retry_on_startup=True)
-    app.task(name="sleep")(lambda seconds: time.sleep(seconds))
+
+    @app.task(name="sleep")
+    def sleep(seconds):
+        time.sleep(seconds)
+
     return app
 
 
@@ -81,7 +85,7 @@ def main(role, *arguments):
     elif role == "celery":
         options = {"without_gossip": True, "without_heartbeat": True, "without_mingle": True, "quiet": True}
         app = bare_celery(Config().broker_url.get_secret_value())
-        app.Worker(hostname=f"bare{os.getpid()}@", pool="threads", concurrency=int(arguments[0]), **options).start()
+        app.Worker(hostname=f"bare@{os.getpid()}", pool="threads", concurrency=int(arguments[0]), **options).start()
     else:
         asyncio.run(delaying(arguments[0], float(arguments[1]), *map(int, arguments[2:])))
 

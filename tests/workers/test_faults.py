@@ -152,7 +152,7 @@ def watch(engine, stop, moments):
 
 def test_every_accepted_job_ends_as_if_nothing_had_happened(compose, redis_server, postgres, tmp_path):
     needs(can_make_hosts(), "root and iproute2")
-    rng, stop, moments = random.Random(0), threading.Event(), []
+    rng, stop, moments = random.Random(FAULTS), threading.Event(), []
     kinds = [name for name in vars(Faults) if not name.startswith("_") and name != "restart"]
     undisturbed("brb", 0)  # Compiles the kernels, which would otherwise count as a pause in the work.
     with (
