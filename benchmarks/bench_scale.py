@@ -19,6 +19,7 @@ from celery import group
 from hosts import HUB, Hosts
 from servers import RISKMILL, Postgres, eventually
 from sklearn.datasets import make_friedman1
+from stand_ins import STRETCH
 from timing import header, row, timed, wall
 
 from riskmill.core.jobs import JobSpec
@@ -146,12 +147,12 @@ def bare_group(cluster, count, slow, lengths):
     app = stand_ins.bare_celery(cluster.config.broker_url.get_secret_value())
     with cluster.workers("celery", count, slow):
         eventually(lambda: len(app.control.ping(timeout=1)) == max(1, count // PER_HOST))
-        return wall(lambda: group(app.signature("sleep", [each]) for each in lengths).apply_async().get())[0]
+        return wall(lambda: group([app.signature("sleep", [each]) for each in lengths], app=app).apply_async().get())[0]
 
 
 def sleeping(cluster, method, path):
     (rows, width, params, small), recorded = JOBS[method], pickle.loads(path.read_bytes())
-    lengths = [seconds for seconds, _ in recorded["units"].values()]
+    lengths = [STRETCH * seconds for seconds, _ in recorded["units"].values()]
     header(
         f"{method}: {len(lengths):,} units, {recorded['seconds']:.0f} s", "delay", "s", "of the ideal", "bare Celery"
     )
@@ -160,7 +161,10 @@ def sleeping(cluster, method, path):
             with cluster.workers("worker", count, slow, RECORDING=str(path)):
                 cluster.warm_up(count, method, width, small)
                 seconds = cluster.through(table(rows, width), method, params, name="recorded")
-            ideal, bare = recorded["seconds"] / count, bare_group(cluster, count, slow, lengths)
+            ideal, bare = (
+                (recorded["seconds"] + sum(lengths) * (1 - 1 / STRETCH)) / count,
+                bare_group(cluster, count, slow, lengths),
+            )
             row(f"{count} workers", "20 ms" if slow else "none", seconds, ideal / seconds, sum(lengths) / count / bare)
 
 

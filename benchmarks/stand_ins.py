@@ -18,6 +18,9 @@ from riskmill.workers.steps import Steps
 RECORDED = pickle.loads(Path(os.environ["RECORDING"]).read_bytes())["units"] if "RECORDING" in os.environ else {}
 """Each unit's length and output, by its place."""
 
+STRETCH = float(os.environ.get("STRETCH", 1))
+"""Longer sleeps stand for a larger job, in which the few cores that all hosts share count for less."""
+
 
 def place_of(claim):
     return claim.branch, claim.round, claim.position
@@ -34,7 +37,7 @@ class Sleeping(Steps):
         if self.name_of(claim.job_id) != "recorded":
             return super().run_unit(claim, current)
         seconds, output = RECORDED[place_of(claim)]
-        time.sleep(seconds)
+        time.sleep(STRETCH * seconds)
         return output
 
 
