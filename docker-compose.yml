@@ -1,16 +1,21 @@
 # The whole service on one host. It needs three secrets, in the environment or in .env; see docs/cluster.md.
 name: riskmill
 
+# The service `web` builds the image. It is never pulled: that name in a registry is not ours.
 x-riskmill: &riskmill
-  build: .
   image: riskmill
-  pull_policy: build
+  pull_policy: never
   init: true
   restart: unless-stopped
 
-x-connections: &connections
-  RISKMILL_BROKER_URL: redis://:${REDIS_PASSWORD:?set it to a long string of letters and digits}@redis:6379/0
-  RISKMILL_DATABASE_URL: postgresql://riskmill:${POSTGRES_PASSWORD:?set it to a long string of letters and digits}@postgres:5432/riskmill
+# An empty value stands for the default.
+x-settings: &settings
+  RISKMILL_BROKER_URL: ${RISKMILL_BROKER_URL:-redis://:${REDIS_PASSWORD}@redis:6379/0}
+  RISKMILL_DATABASE_URL: ${RISKMILL_DATABASE_URL:-postgresql://riskmill:${POSTGRES_PASSWORD}@postgres:5432/riskmill}
+  RISKMILL_LEASE_SECONDS: ${RISKMILL_LEASE_SECONDS:-}
+  RISKMILL_MAX_ACTIVE_JOBS: ${RISKMILL_MAX_ACTIVE_JOBS:-}
+  RISKMILL_MAX_JOB_MEGABYTES: ${RISKMILL_MAX_JOB_MEGABYTES:-}
+  RISKMILL_MAX_JOB_SECONDS: ${RISKMILL_MAX_JOB_SECONDS:-}
 
 x-checks: &checks
   interval: 15s
@@ -20,12 +25,15 @@ x-checks: &checks
 services:
   web:
     <<: *riskmill
+    build: .
+    pull_policy: build
     command: [riskmill, serve]
     environment:
-      <<: *connections
+      <<: *settings
       RISKMILL_HOST: 0.0.0.0
       RISKMILL_MLFLOW_URL: http://mlflow:5000
       RISKMILL_TOKEN: ${RISKMILL_TOKEN:?set it to a long random string}
+      RISKMILL_TRUSTED_HOSTS: ${RISKMILL_TRUSTED_HOSTS:-}
       RISKMILL_URL: ${RISKMILL_URL:-}
     ports:
       - ${RISKMILL_LISTEN:-127.0.0.1:8000}:8000
@@ -40,7 +48,7 @@ services:
     <<: *riskmill
     command: [riskmill, worker]
     environment:
-      <<: *connections
+      <<: *settings
       RISKMILL_WORKERS: ${RISKMILL_WORKERS:-1}
     depends_on:
       web: {condition: service_healthy}
@@ -52,7 +60,7 @@ services:
     <<: *riskmill
     command: [riskmill, sweeper]
     environment:
-      <<: *connections
+      <<: *settings
       RISKMILL_MLFLOW_URL: http://mlflow:5000
     depends_on:
       web: {condition: service_healthy}
@@ -79,7 +87,7 @@ services:
     restart: unless-stopped
     command: [redis-server, --save, "", --requirepass, "${REDIS_PASSWORD}"]
     environment:
-      REDISCLI_AUTH: ${REDIS_PASSWORD}
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?set it to a long string of letters and digits}
     healthcheck:
       <<: *checks
       test: [CMD, redis-cli, -e, ping]
@@ -90,7 +98,7 @@ services:
     command: [postgres, -c, max_connections=400]
     environment:
       POSTGRES_USER: riskmill
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD}
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it to a long string of letters and digits}
     volumes:
       - postgres:/var/lib/postgresql/data
     healthcheck:

@@ -94,6 +94,10 @@ class Client:
         """Set a job's `name`, or the `variant` (or the `size` of the point of a front) that it serves by default."""
         return self._send("PATCH", f"/jobs/{job_id}", json=labels).json()
 
+    def register(self, job_id: str, name: str) -> Json:
+        """Put the model that a job serves into MLflow's registry. The reply has its `version` and `uri`."""
+        return self._send("POST", f"/jobs/{job_id}/register", json={"name": name}).json()
+
     def delete(self, job_id: str) -> None:
         """Delete a job and its MLflow run."""
         self._send("DELETE", f"/jobs/{job_id}")

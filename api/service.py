@@ -19,7 +19,9 @@ from riskmill.core.result import Choice, Result
 from riskmill.core.result.messages import say, sentences
 from riskmill.core.scoring.model import Model
 from riskmill.core.tables import Preview, Reading, Table
+from riskmill.tracking import mlflow_registry, outbox
 from riskmill.tracking.config import Config
+from riskmill.tracking.mlflow_rest import Rest
 from riskmill.tracking.schema import State
 from riskmill.tracking.store import JobRecord, NotFound, Store
 from riskmill.tracking.tables import Tables
@@ -162,6 +164,23 @@ class Service:
         """Return that variant's held-out answers, if it has any."""
         finished, variant = self._open(job_id, choice)
         return finished.unseen(variant)
+
+    @property
+    def mlflow_url(self) -> str:
+        if not self.config.mlflow_url:
+            raise NotFound(say("This service has no MLflow. Set RISKMILL_MLFLOW_URL."))
+        return self.config.mlflow_url
+
+    def register(self, job_id: str, name: str) -> mlflow_registry.Registered:
+        """Put the model that a job serves into MLflow's registry."""
+        finished, variant = self._open(job_id, {})
+        rest, run_id = Rest(self.mlflow_url), self.store.job(job_id).mlflow_run_id
+        try:
+            return mlflow_registry.register(rest, run_id, finished.resolve(variant), _printable(name) or "")
+        except mlflow_registry.NotLogged:
+            with self.store.engine.begin() as connection:  # An earlier release's run gets its model only when sent.
+                outbox.note_change(connection, job_id)
+            raise
 
     def table_name(self, dataset_id: str) -> str:
         """Name a table that may have been deleted since."""

@@ -1,12 +1,18 @@
-"""Checks an installation of riskmill that is not this checkout: pages, migrations, a job and MLflow."""
+"""Checks an installation of riskmill that is not this checkout: pages, migrations, a job and MLflow.
 
+Given the path of uv, it also serves the job's model where riskmill is not installed.
+"""
+
+import os
 import re
 import sys
 from pathlib import Path
 
+from served import served_answers
 from servers import Stack
 
 import riskmill.core
+from riskmill.core import methods
 
 assert Path(riskmill.core.__file__).is_relative_to(sys.prefix)
 with Stack(Path.cwd()) as stack:
@@ -21,4 +27,17 @@ with Stack(Path.cwd()) as stack:
         *re.findall(r'(?:src|stylesheet" href)="(/[^"]+)', page),
     ]:
         stack.http.get(path).raise_for_status()
-print("The installed riskmill ran an example job.")
+    print("The installed riskmill ran an example job.")
+
+    if sys.argv[1:]:
+        os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+        os.environ.update(MLFLOW_TRACKING_URI=f"{stack.url}/mlflow", MLFLOW_TRACKING_TOKEN=stack.token)
+        import mlflow
+
+        uri = stack.client.register(job["id"], "example")["uri"]
+        model = Path(mlflow.artifacts.download_artifacts(uri, dst_path="model")).resolve()
+        rows = methods.find("rs-lssvm").example.make().to_dict("records")
+        served, own = served_answers(sys.argv[1], model, rows), stack.client.predict(job["id"], rows)
+        for figure in ("prediction", "grade"):
+            assert [row[figure] for row in served] == [row[figure] for row in own]
+        print("Its model was served without riskmill, with the same answers.")

@@ -14,11 +14,12 @@ from flask.typing import ResponseReturnValue
 from mlflow.exceptions import MlflowException
 from mlflow.server import app
 from mlflow.server.fastapi_app import create_fastapi_app
+from mlflow.server.handlers import _get_tracking_store
 from mlflow.store.artifact.artifact_repository_registry import get_registered_artifact_repositories
 from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
 
 from riskmill.tracking import mlflow_erasure
-from riskmill.tracking.mlflow_server import ARTIFACTS, ERASE_PATH, WITHDRAW_PATH
+from riskmill.tracking.mlflow_server import ARTIFACTS, ERASE_PATH, RENAME_PATH, WITHDRAW_PATH
 
 _OWN_FILES_ONLY = "This server keeps all artefacts in its own folder. Leave out artifact_location."
 # These only name a place, which is then opened through one of the others.
@@ -37,6 +38,7 @@ def create() -> Any:
     app.after_request(_drop_files_of_deleted_versions)
     app.add_url_rule(f"/mlflow{ERASE_PATH}/<job_id>", view_func=_erase, methods=["DELETE"])
     app.add_url_rule(f"/mlflow{WITHDRAW_PATH}", view_func=_withdraw, methods=["POST"])
+    app.add_url_rule(f"/mlflow{RENAME_PATH}", view_func=_rename_model, methods=["POST"])
     return create_fastapi_app(app)
 
 
@@ -69,9 +71,18 @@ def _erase(job_id: str) -> Response:
 
 
 def _withdraw() -> Response:
-    fields = request.get_json()
     with _erasing:
-        mlflow_erasure.withdraw(fields["run_id"], fields["metrics"], fields["files"])
+        mlflow_erasure.withdraw(**request.get_json())
+    return Response(status=204)
+
+
+def _rename_model() -> Response:
+    """MLflow's API cannot rename a logged model."""
+    fields = request.get_json()
+    store: Any = _get_tracking_store()
+    with store.ManagedSessionMaker(read_only=False) as session:
+        for model in mlflow_erasure.jobs_models(session, fields["run_id"]):
+            model.name = fields["name"]
     return Response(status=204)
 
 

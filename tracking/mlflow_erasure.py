@@ -8,11 +8,11 @@ from urllib.parse import urlsplit
 
 from mlflow.server.handlers import _get_tracking_store
 from mlflow.store.model_registry.dbmodels.models import SqlModelVersion
-from mlflow.store.tracking.dbmodels.models import SqlLatestMetric, SqlLoggedModel, SqlMetric, SqlRun, SqlTag
+from mlflow.store.tracking.dbmodels.models import SqlInput, SqlLatestMetric, SqlLoggedModel, SqlMetric, SqlRun, SqlTag
 from sqlalchemy import delete, select
 
 from riskmill.tracking import space
-from riskmill.tracking.mlflow_server import ARTIFACTS, DATABASE, JOB_TAG, MODEL_NAME, PARENT_TAG
+from riskmill.tracking.mlflow_server import ARTIFACTS, DATABASE, JOB_TAG, PARENT_TAG
 
 _SCHEME = "mlflow-artifacts"
 _REGISTERED = "registered"
@@ -33,6 +33,7 @@ def erase(job_id: str) -> None:
         uris = [run.artifact_uri for run in runs] + [model.artifact_location for model in models]
         doomed = [path.parent for path in map(_path_of, uris) if path]
         _rescue_versions(session, runs, models, doomed)
+        _unlink(session, model_ids)
 
     _remove(doomed)
     for model_id in model_ids:
@@ -43,22 +44,32 @@ def erase(job_id: str) -> None:
         space.rewrite(DATABASE.resolve())
 
 
-def withdraw(run_id: str, metrics: list[str], files: list[str]) -> None:
-    """Take these metrics and files and the job's model out of a run, so that another variant's can be logged."""
+def withdraw(run_id: str, metrics: list[str], files: list[str], tags: list[str], model: bool) -> None:
+    """Take these out of a run, and perhaps the job's model, so that others can be logged in their place."""
     store: Any = _get_tracking_store()
     with store.ManagedSessionMaker(read_only=False) as session:
         run = session.get_one(SqlRun, run_id)
-        models = [model for model in _models(session, [run_id]) if model.name == MODEL_NAME]
-        model_ids = [model.model_id for model in models]
-        doomed = [path.parent for model in models if (path := _path_of(model.artifact_location))]
+        models = jobs_models(session, run_id) if model else []
+        model_ids = [each.model_id for each in models]
+        doomed = [path.parent for each in models if (path := _path_of(each.artifact_location))]
         doomed += [path for name in files if (path := _path_of(f"{run.artifact_uri}/{name}"))]
         _rescue_versions(session, [run], models, doomed)
-        for table in (SqlMetric, SqlLatestMetric):
-            session.execute(delete(table).where(table.run_uuid == run_id, table.key.in_(metrics)))
+        _unlink(session, model_ids)
+        for table, keys in ((SqlMetric, metrics), (SqlLatestMetric, metrics), (SqlTag, tags)):
+            session.execute(delete(table).where(table.run_uuid == run_id, table.key.in_(keys)))
 
     _remove(doomed)
     for model_id in model_ids:
         store._hard_delete_logged_model(model_id)
+
+
+def jobs_models(session: Any, run_id: str) -> list[Any]:
+    """Return the models that the mirror has logged to a run. Earlier releases gave them no tag, and one name."""
+    return [
+        model
+        for model in _models(session, [run_id])
+        if model.name == "model" or any(tag.tag_key == JOB_TAG for tag in model.tags)
+    ]
 
 
 def drop_unregistered() -> None:
@@ -78,6 +89,11 @@ def _tagged(session: Any, key: str, values: list[str]) -> list[Any]:
 
 def _models(session: Any, run_ids: list[str]) -> list[Any]:
     return list(session.scalars(select(SqlLoggedModel).where(SqlLoggedModel.source_run_id.in_(run_ids))))
+
+
+def _unlink(session: Any, model_ids: list[str]) -> None:
+    """MLflow would go on listing a deleted model among its run's outputs."""
+    session.execute(delete(SqlInput).where(SqlInput.destination_id.in_(model_ids)))
 
 
 def _remove(paths: list[Path]) -> None:

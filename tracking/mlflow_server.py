@@ -16,8 +16,9 @@ from riskmill.core.result.messages import say
 from riskmill.tracking.config import Config
 
 JOB_TAG, PARENT_TAG = "riskmill.job", "mlflow.parentRunId"
-ERASE_PATH, WITHDRAW_PATH = "/riskmill/jobs", "/riskmill/withdrawals"
-MODEL_NAME = "model"
+VARIANT_TAG, MODEL_TAG = "riskmill.variant", "riskmill.model"
+"""The variant whose figures, files and model a run holds, and that model's id."""
+ERASE_PATH, WITHDRAW_PATH, RENAME_PATH = "/riskmill/jobs", "/riskmill/withdrawals", "/riskmill/model-names"
 # The server runs in its data's folder, since MLflow would misread a ? or a % in a longer path.
 DATABASE, ARTIFACTS = Path("mlflow.db"), Path("artifacts")
 _MLFLOW = [sys.executable, "-m", "mlflow"]
@@ -29,6 +30,7 @@ ENVIRONMENT = {
     "MLFLOW_MODEL_CATALOG_URI": "",
     "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+    "MLFLOW_UV_AUTO_DETECT": "false",  # Or a model would take along the uv project in the working folder.
 }
 
 

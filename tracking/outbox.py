@@ -5,10 +5,11 @@ from collections.abc import Callable
 import sqlalchemy as sa
 
 from riskmill.tracking.database import insert
-from riskmill.tracking.schema import Now, outbox
+from riskmill.tracking.schema import Now, State, jobs, outbox
 
 LONGEST_WAIT = 300
 _DUE = outbox.c.due_at <= Now()
+_RUNS = sa.exists().where(jobs.c.id == outbox.c.job_id, jobs.c.state == State.RUNNING)
 
 
 def note_change(connection: sa.Connection, job_id: str) -> None:
@@ -19,17 +20,22 @@ def note_change(connection: sa.Connection, job_id: str) -> None:
     )
 
 
-def any_due(engine: sa.Engine) -> bool:
+def _due(running: bool) -> sa.Select[str]:
+    return sa.select(outbox.c.job_id).where(_DUE, _RUNS if running else ~_RUNS).order_by(outbox.c.due_at).limit(1)
+
+
+def any_due(engine: sa.Engine, running: bool = False) -> bool:
     with engine.connect() as connection:
-        return bool(connection.scalar(sa.select(sa.exists().where(_DUE))))
+        return connection.scalar(_due(running)) is not None
 
 
-def deliver_next(engine: sa.Engine, send: Callable[[str], None], lease: float = 60) -> bool:
+def deliver_next(engine: sa.Engine, send: Callable[[str], None], lease: float = 60, running: bool = False) -> bool:
     """Send the job that has been due longest, and say whether there was one.
 
+    Jobs that are `running` are taken apart from the others, so that no backlog of results delays them.
     A job whose delivery fails waits twice as long each time, so it cannot hold up the others.
     """
-    first = sa.select(outbox.c.job_id).where(_DUE).order_by(outbox.c.due_at).limit(1).scalar_subquery()
+    first = _due(running).correlate(None).scalar_subquery()
     with engine.begin() as connection:
         taken = outbox.update().where(outbox.c.job_id == first, _DUE).values(due_at=Now() + lease)
         entry = connection.execute(taken.returning(outbox)).first()

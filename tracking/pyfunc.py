@@ -1,26 +1,21 @@
-"""A job's model in MLflow's format: its model.json, and this module as the loader. No pickle."""
+"""A job's model in MLflow's format: its model.json, the code that scores with it, and a loader. No pickle."""
 
+import re
+import shutil
+import tempfile
 import warnings
-from importlib.metadata import version
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
 
 from riskmill.core.scoring.model import Model
+from riskmill.tracking import pyfunc_loader
+from riskmill.tracking.pyfunc_code import code_for
+
+LOADER = "riskmill_loader"
 
 
-class _Loaded:
-    def __init__(self, model: Model) -> None:
-        self.model = model
-
-    def predict(self, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
-        return self.model.predict(model_input)
-
-
-def _load_pyfunc(path: str) -> _Loaded:
-    """MLflow calls this by name."""
-    return _Loaded(Model.load(path))
+def _load_pyfunc(path: str) -> pyfunc_loader.Loaded:
+    """MLflow calls this by name, for models of earlier releases, which carry no code."""
+    return pyfunc_loader.Loaded(Model.load(path))
 
 
 def save(model_file: Path, folder: Path) -> None:
@@ -36,10 +31,17 @@ def save(model_file: Path, folder: Path) -> None:
     scored = model.predict(model.encoder.blank_row())
     outputs = Schema([ColSpec(kinds.get(values.dtype.kind, "string"), str(name)) for name, values in scored.items()])
     warnings.filterwarnings("ignore", ".*input example was not provided")  # It would be a user's row.
-    mlflow.pyfunc.save_model(
-        folder,
-        loader_module=__name__,
-        data_path=str(model_file),
-        signature=ModelSignature(inputs, outputs),
-        pip_requirements=[f"riskmill=={version('riskmill')}"],
-    )
+    # A model may hold those of other methods.
+    code = code_for(frozenset(re.findall(r'"method":"([^"]+)"', model.model_dump_json())))
+    with tempfile.TemporaryDirectory() as scratch:
+        loader, archive = Path(scratch, f"{LOADER}.py"), Path(scratch, f"{code.package}.zip")
+        shutil.copyfile(pyfunc_loader.__file__, loader)
+        archive.write_bytes(code.archive)
+        mlflow.pyfunc.save_model(
+            folder,
+            loader_module=LOADER,
+            data_path=str(model_file),
+            code_paths=[str(loader), str(archive)],
+            signature=ModelSignature(inputs, outputs),
+            pip_requirements=code.requirements,
+        )

@@ -14,6 +14,7 @@ from riskmill.tracking import clock, database, outbox, presence, space
 from riskmill.tracking.config import Config
 from riskmill.tracking.leases import Leases
 from riskmill.tracking.mirror import Mirror
+from riskmill.tracking.mirror_live import Watch
 from riskmill.tracking.store import Store
 from riskmill.workers import heartbeat
 from riskmill.workers.broker import Broker
@@ -53,17 +54,19 @@ def _tidy(engine: sa.Engine) -> None:
 
 
 def _mirror(config: Config, store: Store) -> NoReturn:
-    if sys.platform == "linux":
-        os.nice(10)  # On Linux this lowers this thread alone, so that jobs come first.
-    # MLflow's client cannot use a Unix socket, so it then takes the users' way in.
-    direct = config.mlflow_url and not config.mlflow_url.startswith("unix:")
-    url, token = (config.mlflow_url, None) if direct else (config.local_address, config.known_token())
-    mirror = Mirror(store, f"{url}/mlflow", token)
+    mirror, watch = Mirror(store, config), Watch(store.engine)
 
-    def drain() -> None:
-        if outbox.any_due(store.engine):
-            send = partial(mirror.send, experiment_id=mirror.experiment())
-            while outbox.deliver_next(store.engine, send, 2 * config.lease_seconds):
+    def drain(running: bool) -> None:
+        if outbox.any_due(store.engine, running):
+            send = partial(mirror.send, experiment_id=mirror.rest.experiment())
+            while outbox.deliver_next(store.engine, send, 2 * config.lease_seconds, running):
                 pass
 
-    repeat(drain, "Sending to MLflow", 0.25)
+    def follow() -> None:
+        watch.look()
+        drain(running=True)
+
+    heartbeat.in_background(follow, "Sending running jobs to MLflow", 1)
+    if sys.platform == "linux":
+        os.nice(10)  # On Linux this lowers this thread alone, so that jobs come before results.
+    repeat(partial(drain, running=False), "Sending to MLflow", 0.25)

@@ -50,7 +50,6 @@ def create_app(config: Config) -> Flask:
         MAX_CONTENT_LENGTH=MOST_BYTES + 2**20,
         MAX_FORM_MEMORY_SIZE=16 * 2**20,
         MAX_FORM_PARTS=20_000,
-        MLFLOW_URL=config.mlflow_url,
         SECRET_KEY=key,
         SESSION_COOKIE_NAME=f"riskmill-{config.port}",  # Browsers share cookies between a host's ports.
         SESSION_COOKIE_SAMESITE="Lax",
@@ -72,7 +71,7 @@ def create_app(config: Config) -> Flask:
     Bootstrap5(app)
     auth.csrf.init_app(app)
     problems.register(app)
-    for views in ("v1", "operations", "pages.start", "pages.jobs", "pages.results"):
+    for views in ("v1", "operations", "pages.start", "pages.jobs", "pages.results", "pages.mlflow"):
         import_module(f"riskmill.api.web.{views}")  # Each adds its routes to a blueprint.
     app.register_api(api)
     for blueprint in (auth.blueprint, pages, mlflow_proxy.blueprint):

@@ -1,31 +1,19 @@
 """MLflow's pages and API, behind the service's own sign-in."""
 
-from functools import cache
 from urllib.parse import quote
 
 import httpx
-from flask import Blueprint, Response, current_app, request
-from werkzeug.exceptions import NotFound, ServiceUnavailable
+from flask import Blueprint, Response, request
+from werkzeug.exceptions import NotFound
 
+from riskmill.api.web.context import service
 from riskmill.core.result.messages import say
+from riskmill.tracking.mlflow_rest import MlflowAway, connect
 
 blueprint = Blueprint("mlflow", __name__)
 
 _TO_MLFLOW = ("Accept", "Accept-Encoding", "Content-Length", "Content-Type", "If-None-Match", "Range")
 _NOT_BACK = {"connection", "date", "keep-alive", "server", "set-cookie", "transfer-encoding"}
-
-
-@cache
-def _client(url: str) -> httpx.Client:
-    """Connect to `unix:/path/to/socket` or to an HTTP address."""
-    socket = url.removeprefix("unix:") if url.startswith("unix:") else None
-    return httpx.Client(
-        base_url="http://localhost" if socket else url,
-        transport=httpx.HTTPTransport(uds=socket),
-        headers={"Accept-Encoding": "identity"},
-        timeout=60,
-        trust_env=False,
-    )
 
 
 @blueprint.route("/mlflow/", defaults={"path": ""})
@@ -34,9 +22,7 @@ def forward(path: str) -> Response:
     # MLflow's assistant runs shell commands for callers that look local.
     if {"assistant", ".", ".."} & set(path.lower().split("/")):
         raise NotFound(say("This part of MLflow is not offered."))
-    if not current_app.config["MLFLOW_URL"]:
-        raise NotFound(say("This service has no MLflow. Set RISKMILL_MLFLOW_URL."))
-    client = _client(current_app.config["MLFLOW_URL"])
+    client = connect(service().mlflow_url)
     headers = {name: request.headers[name] for name in _TO_MLFLOW if request.headers.get(name)}
     query = f"?{quote(request.query_string, safe='%&=+')}" if request.query_string else ""
     outgoing = client.build_request(
@@ -48,9 +34,7 @@ def forward(path: str) -> Response:
     try:
         reply = client.send(outgoing, stream=True)
     except httpx.TransportError:
-        raise ServiceUnavailable(
-            say("MLflow is starting or is away. Try again in a few seconds."), retry_after=5
-        ) from None
+        raise MlflowAway from None
     passed = [(name, value) for name, value in reply.headers.multi_items() if name not in _NOT_BACK]
     response = Response(reply.iter_raw(), reply.status_code, passed)
     response.call_on_close(reply.close)

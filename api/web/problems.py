@@ -15,6 +15,8 @@ from riskmill.api.service import NoResult, QueueFull
 from riskmill.core.errors import InputError, invalid
 from riskmill.core.result.messages import render, say, sentences
 from riskmill.tracking import health
+from riskmill.tracking.mlflow_registry import NotLogged
+from riskmill.tracking.mlflow_rest import MlflowAway
 from riskmill.tracking.store import NotFound
 
 log = logging.getLogger(__name__)
@@ -83,6 +85,8 @@ def register(app: Flask) -> None:
         exc.IntegrityError, lambda _: respond(409, say("The table has just changed. Try again."))
     )
     app.register_error_handler(QueueFull, lambda error: _retry(429, error.message))
+    app.register_error_handler(NotLogged, lambda error: respond(409, error.message))
+    app.register_error_handler(MlflowAway, lambda error: _retry(503, error.message))
     app.register_error_handler(HTTPException, _http_error)
     for kind in (exc.OperationalError, exc.InternalError, exc.TimeoutError, sqlite3.OperationalError, OSError):
         app.register_error_handler(kind, _unavailable)

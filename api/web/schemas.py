@@ -93,6 +93,10 @@ class Labels(BaseModel, extra="forbid"):
     size: int | None = Field(None, ge=1, le=10_000, description="The same, as the size of a point of the front.")
 
 
+class Registration(BaseModel, extra="forbid"):
+    name: str = Field(max_length=200, description="A name that is in the registry already gets a new version.")
+
+
 class Page(BaseModel):
     limit: int = Field(50, ge=1, le=1_000)
     offset: int = Field(0, ge=0, lt=2**31)

@@ -20,6 +20,7 @@ from riskmill.core.result.messages import render, say
 from riskmill.core.scoring.model import Model, Prediction
 from riskmill.core.scoring.review import Review
 from riskmill.core.tables import Preview, Reading
+from riskmill.tracking.mlflow_registry import Registered
 from riskmill.tracking.store import JobRecord, NotFound
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
@@ -153,6 +154,12 @@ def delete_job(path: ById) -> Response:
 def cancel(path: ById) -> Response:
     """Cancel a job; one that has ended stays as it is"""
     return _status(service().cancel(path.id))
+
+
+@api.post(f"{V1}/jobs/<id>/register", responses={200: Registered})
+def register(path: ById, body: schemas.Registration) -> Response:
+    """Put the model that a job serves into MLflow's registry; repeating it returns the same version"""
+    return as_json(service().register(path.id, body.name))
 
 
 @api.get(f"{V1}/jobs/<id>/result", responses={200: Result})

@@ -36,4 +36,6 @@ class Found:
 
     def preview(self) -> Chart | None:
         """Draw the front as it stands."""
+        if self.estimates:
+            return front.held_out_chart(self.estimates)
         return front.chart(self.history[max(self.history)]) if self.history else None

@@ -51,6 +51,13 @@ def held_out_chart(errors: Mapping[int, float], shown: int | None = None) -> Cha
     return _chart([*_front(errors), *ring], say("RMSE on unseen rows"))
 
 
+def islands_chart(curve: Mapping[int, float]) -> Chart:
+    """Draw the islands' RMSE on the rows that they left out, by generation."""
+    series = Series(name=say("Islands"), x=list(curve), y=list(curve.values()), style="curve")
+    labels = {"x_label": say("Generation"), "y_label": say("RMSE on unseen rows")}
+    return Chart(key="islands", title=say("The islands' error"), series=[series], **labels)
+
+
 def _front(errors: Mapping[int, float]) -> list[Series]:
     front = non_dominated(errors)
     lines = [_series(say("Pareto front"), errors, front, "line")]

@@ -1,6 +1,6 @@
 """The `brb` method, as the registry sees it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -22,7 +22,7 @@ from riskmill.core.brb.describe import describe, training_error
 from riskmill.core.brb.found import Base
 from riskmill.core.brb.layered import LayeredBase
 from riskmill.core.brb.rule_base import RuleBase
-from riskmill.core.brb.settings import Settings
+from riskmill.core.brb.settings import PAPER_ONLY, Settings
 from riskmill.core.brb.short import sheet
 from riskmill.core.brb.short.base import ShortBase
 from riskmill.core.data.targets import Grades, Number, Target, own_names
@@ -190,6 +190,19 @@ def settle(training: Training, settings: Settings) -> Settings:
     return settings.model_copy(update={"n_rules": (min(counts), max(counts))})
 
 
+def unused(training: Training, settings: Settings) -> Iterator[str]:
+    search = _search(training, settings)
+    yield from ("effort",) if search is paper else PAPER_ONLY
+    if settings.rule_base is None:
+        yield from ("rule_base", "terms", "train", "frozen")
+    else:
+        yield "n_rules"
+    if settings.rule_base is not None or search is short_search or training.grades or settings.utilities:
+        yield "n_grades"
+    if search is short_given or not settings.train:
+        yield "effort"
+
+
 def _columns(settings: Settings) -> list[Named] | None:
     if settings.rule_base is None:
         return None
@@ -227,5 +240,6 @@ METHOD = Method(
     is_readable=True,
     rescale=rescale,
     settle=settle,
+    unused=unused,
     selector=front.SELECTOR,
 )

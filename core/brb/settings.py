@@ -19,7 +19,7 @@ from riskmill.core.tables.values import number_in
 
 MOST_OR_RULES, MOST_AND_RULES = 30, 512
 PARTS = ("references", "weights", "beliefs", "attribute_weights")
-_PAPER_ONLY = ("population", "generations", "runs", "mutation", "crossover")
+PAPER_ONLY = ("population", "generations", "runs", "mutation", "crossover")
 
 
 class Settings(BaseModel, extra="forbid", allow_inf_nan=False, title="BrbSettings"):
@@ -75,7 +75,7 @@ class Settings(BaseModel, extra="forbid", allow_inf_nan=False, title="BrbSetting
     def _consistent(self) -> Self:
         if self.preset == "paper" and (self.rule_base or self.connective == "and" or self.effort != "default"):
             raise ValueError(say("The paper's search has no effort, AND rules or given rules. Use the default preset"))
-        changed = [name for name in _PAPER_ONLY if getattr(self, name) != Settings.model_fields[name].default]
+        changed = [name for name in PAPER_ONLY if getattr(self, name) != Settings.model_fields[name].default]
         if changed and self.preset != "paper":
             raise ValueError(
                 say("'{changed}' belongs to preset=paper. The default search is sized by 'effort'", changed=changed[0])

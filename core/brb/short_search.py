@@ -142,7 +142,9 @@ def search(training: Training, settings: Settings, seed: int) -> Plan[Found]:
     units = [partial(work.evolve, island) for island in range(work.effort.islands)]
     histories = yield Round(units, say("Evolving rules on {count} islands", count=len(units)), 0, 0.6)
     consensus, sizes = Consensus.of(histories), _sizes(training, settings)
-    (gathered,) = yield Round([partial(work.gather, consensus, sizes)], say("Gathering the islands' rules"), 0.6, 0.7)
+    curve = {number: _rmse(training, mse) for number, mse in enumerate(consensus.curve, 1)}
+    stage, preview = say("Gathering the islands' rules"), front.islands_chart(curve)
+    (gathered,) = yield Round([partial(work.gather, consensus, sizes)], stage, 0.6, 0.7, preview)
 
     allowance, states = _allowance(work, consensus.mse), dict(zip(sizes, gathered["states"], strict=True))
     if settings.n_rules == "auto":
@@ -154,7 +156,7 @@ def search(training: Training, settings: Settings, seed: int) -> Plan[Found]:
         state = lesson.refined(states[size], size, guests, work.effort.rounds, seeded(seed, 4, size))
         return {"gap": state["gap"], "base": decoding.decode(state, training, _own(work.grid)).model_dump(mode="json")}
 
-    found = Found(trends=gathered["trends"], dropped=gathered["dropped"])
+    found = Found(trends=gathered["trends"], dropped=gathered["dropped"], curve=curve)
     preview = front.held_out_chart(_estimates(training, consensus.mse, {k: each["gap"] for k, each in states.items()}))
     refined = yield Round([partial(refine, size) for size in states], say("Condensing"), 0.7, 0.9, preview)
     gaps = {}
@@ -168,7 +170,6 @@ def search(training: Training, settings: Settings, seed: int) -> Plan[Found]:
             if size in gaps:
                 found.bases[size], gaps[size] = rival, ratio * (consensus.mse + gaps[size]) - consensus.mse
     found.estimates = _estimates(training, consensus.mse, gaps)
-    found.curve = {number: _rmse(training, mse) for number, mse in enumerate(consensus.curve, 1)}
     found.default = min(size for size, gap in gaps.items() if gap <= max(min(gaps.values()) + allowance / 2, allowance))
     return found
 

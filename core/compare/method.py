@@ -1,18 +1,27 @@
 """The `compare` method, as the registry sees it."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from types import ModuleType
 
 from riskmill.core import methods
+from riskmill.core.assessment.settings import IndexSettings
 from riskmill.core.compare import with_target, without_target
 from riskmill.core.compare.settings import NAME, Settings
 from riskmill.core.data.training import Training
+from riskmill.core.jobs.system_settings import unused_in_system
 from riskmill.core.methods import Example, Method, Predictor
 from riskmill.core.result.messages import say
 
 
 def _way(training: Training) -> ModuleType:
     return with_target if training.target else without_target
+
+
+def _unused(training: Training, settings: Settings) -> Iterable[str]:
+    if training.target:
+        return IndexSettings.model_fields.keys() - {"preset"}
+    return unused_in_system(training, settings)
 
 
 def _example() -> Example:
@@ -31,6 +40,7 @@ METHOD: Method[Settings] = Method(
     ),
     source=say("The one-standard-error rule of Breiman, Friedman, Olshen and Stone 1984."),
     settings=Settings,
+    unused=_unused,
     predictor=Predictor,
     check=lambda training, settings: _way(training).check(training, settings),
     seconds=lambda training, settings: _way(training).seconds(training, settings),

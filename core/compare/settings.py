@@ -48,7 +48,7 @@ class Entrant:
     """A method with its settings, and the rows as it needs them.
 
     Where the method runs several times, `number` counts its runs from 1, `changes` are the settings that tell them
-    apart, and `repeat` is added to the job's seed.
+    apart, and `repeat` is added to the job's seed to give its own `seed`.
     """
 
     method: Method[Any]
@@ -57,6 +57,7 @@ class Entrant:
     number: int = 0
     changes: tuple[str, ...] = ()
     repeat: int | None = None
+    seed: int = 0
 
     @property
     def id(self) -> str:
@@ -74,10 +75,10 @@ class Entrant:
 
     @property
     def params(self) -> dict[str, Any]:
-        return self.settings.model_dump(mode="json")
+        return {"method": self.method.name, "seed": self.seed, **self.method.used(self.training, self.settings)}
 
-    def seed(self, of_job: int) -> int:
-        return (of_job + (self.repeat or 0)) % 2**32
+    def seeded(self, of_job: int) -> "Entrant":
+        return replace(self, seed=(of_job + (self.repeat or 0)) % 2**32)
 
 
 Admit = Callable[[Method[Any], dict[str, Any]], Entrant]

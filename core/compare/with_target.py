@@ -49,7 +49,8 @@ def seconds(training: Training, settings: Settings) -> float:
 
 def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
     running, skipped = entrants(training, settings)
-    plans = [contained(cross_validate(each.method, training, each.settings, seed, each.seed(seed))) for each in running]
+    running = [each.seeded(seed) for each in running]
+    plans = [contained(cross_validate(each.method, training, each.settings, seed, each.seed)) for each in running]
     entries, failed = [], {}
     for each, end in zip(running, (yield Fork(plans, say("Trying the other methods"))), strict=True):
         if end.value is None:
@@ -63,6 +64,6 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
         blended := blend.blend_of({name: each.fit.default for name, each in first_runs.items()}, training)
     ):
         seconds = sum(entry.metrics["cpu_seconds"] for entry in first_runs.values())
-        entries.append(Entry.of(Entrant(blend.METHOD, blend.METHOD.settings(), training), blended, seconds))
+        entries.append(Entry.of(Entrant(blend.METHOD, blend.METHOD.settings(), training, seed=seed), blended, seconds))
     board = Leaderboard(entries, failed, skipped)
     return Fit.among(board.variants(), board.recommended.entrant.id)

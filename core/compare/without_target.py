@@ -55,7 +55,8 @@ def seconds(training: Training, settings: Settings) -> float:
 
 def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
     running, skipped = entrants(training, settings)
-    plans = [contained(each.method.fit(each.training, each.settings, each.seed(seed))) for each in running]
+    running = [each.seeded(seed) for each in running]
+    plans = [contained(each.method.fit(each.training, each.settings, each.seed)) for each in running]
     ends = yield Fork(plans, say("Trying the other methods"))
     opinions: list[Opinion] = []
     failed = {}

@@ -184,6 +184,7 @@ METHOD = Method(
         "clustering; annealing after Rose 1998."
     ),
     settings=Settings,
+    unused=lambda training, settings: () if training.target else ("k",),
     predictor=Levels,
     check=check,
     seconds=seconds,

@@ -6,6 +6,7 @@ from riskmill.core.assessment import examples
 from riskmill.core.assessment.memberships import ByMemberships
 from riskmill.core.assessment.method import assessing
 from riskmill.core.assessment.settings import MembershipSettings
+from riskmill.core.jobs.system_settings import unused_in_system
 from riskmill.core.result.messages import say
 
 
@@ -32,6 +33,7 @@ METHOD = assessing(
     ),
     source=say("Zadeh 1965; Wang Peizhuang's fuzzy comprehensive evaluation, with the weighted average operator."),
     settings=Settings,
+    unused=unused_in_system,
     example=examples.TUNNELS,
     situations=("scores",),
 )

@@ -7,6 +7,7 @@ from riskmill.core.assessment import examples
 from riskmill.core.assessment.index import ByIndex
 from riskmill.core.assessment.method import assessing
 from riskmill.core.assessment.settings import IndexSettings
+from riskmill.core.jobs.system_settings import unused_in_system
 from riskmill.core.result.messages import say
 
 
@@ -44,6 +45,7 @@ METHOD = assessing(
     ),
     source=say("Deng 1982 and 1989, on grey systems."),
     settings=Settings,
+    unused=unused_in_system,
     example=examples.TUNNELS_UNBOUNDED,
     situations=("indicators",),
 )

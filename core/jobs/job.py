@@ -102,10 +102,11 @@ class Job:
         return conclude(fit, circumstances)
 
     def provenance(self) -> dict[str, Any]:
-        """Return every choice, defaults included, and the table's hash."""
-        return self.spec.model_dump(mode="json") | {
+        """Return every choice that has a say, defaults included, and the table's hash."""
+        unused = set() if self._training.target else {"validation", "target_kind"}
+        return self.spec.model_dump(mode="json", exclude=unused) | {
             "indicators": list(self._training.frame),
-            "params": self.settings.model_dump(mode="json"),
+            "params": self.method.used(self._training, self.settings),
             "table_sha256": self.table.sha256,
             **({"test_sha256": self._test.sha256} if self._test else {}),
         }

@@ -1,6 +1,6 @@
 """What a method must bring, and what its plan returns."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Literal, TypeVar
 
@@ -174,6 +174,8 @@ class Method(Generic[S]):
         Gives the target the scale that the settings ask for.
     settle
         Fixes the settings that depend on the table's size, so that each fold offers the same variants.
+    unused
+        The settings that have no say in a fit to these rows, given the others.
     columns
         The indicators, where the settings name them.
     suits
@@ -210,6 +212,7 @@ class Method(Generic[S]):
     learns_gaps: Callable[[S], bool] = lambda settings: getattr(settings, "preset", None) != "paper"
     rescale: Callable[[Target, S], Target] = lambda target, settings: target
     settle: Callable[[Training, S], S] = lambda training, settings: settings
+    unused: Callable[[Training, S], Iterable[str]] = lambda training, settings: ()
     columns: Callable[[S], list[Named] | None] = lambda settings: None
     suits: Callable[[Training], bool] = lambda training: True
     entrants: Callable[[Training, S], int] = lambda training, settings: 1
@@ -227,6 +230,10 @@ class Method(Generic[S]):
             raise ValueError(f"'method' must be the one that {self.name} chose, as it has no model of its own")
         form = value.get("form") if isinstance(value, dict) else getattr(value, "form", None)
         return self.forms.get(str(form), self.predictor).model_validate(value)
+
+    def used(self, training: Training, settings: S) -> dict[str, Any]:
+        """Return the settings that a fit to these rows goes by, defaults included."""
+        return settings.model_dump(mode="json", exclude=set(self.unused(training, settings)))
 
     def fit(self, training: Training, settings: S, seed: int) -> Plan[Fit]:
         """Return the plan of one fit, as a single unit if it is quick."""

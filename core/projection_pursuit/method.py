@@ -1,5 +1,6 @@
 """The `projection-pursuit` method, as the registry sees it."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -101,6 +102,13 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
     return Fit(model, target, partial(describe, training, model, index, X, y))
 
 
+def unused(training: Training, settings: Settings) -> Iterator[str]:
+    if training.target:
+        yield from ("output", "n_grades")
+    if settings.index != "friedman_tukey":
+        yield "radius"
+
+
 METHOD = Method(
     name="projection-pursuit",
     title=say("Projection pursuit"),
@@ -114,6 +122,7 @@ METHOD = Method(
         "our reconstruction."
     ),
     settings=Settings,
+    unused=unused,
     predictor=Projector,
     check=check,
     seconds=seconds,

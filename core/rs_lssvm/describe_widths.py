@@ -10,9 +10,8 @@ from riskmill.core.result.messages import listing, say
 from riskmill.core.rs_lssvm import describe_reduct
 from riskmill.core.rs_lssvm.pipeline import error_measure
 from riskmill.core.rs_lssvm.reduct import Reduct
-from riskmill.core.rs_lssvm.widths import FOLDS, MOST_CLIMBED_ROWS, MOST_ROWS, Found
+from riskmill.core.rs_lssvm.widths import FOLDS, MODELS, MOST_CLIMBED_ROWS, MOST_ROWS, Found
 
-_MODELS = {"plain": say("one width"), "widths": say("a width for each"), "reduced": say("reduced, a width for each")}
 _NAMED = 3
 
 
@@ -90,7 +89,7 @@ def _models(found: Found, measure: str) -> Sheet:
         },
         rows=[
             [
-                _MODELS[name],
+                MODELS[name],
                 len(each.columns),
                 each.scales.C,
                 each.scales.sig2,

@@ -1,5 +1,6 @@
 """The `rs-lssvm` method, as the registry sees it."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from functools import partial
 
@@ -9,6 +10,7 @@ from riskmill.core import methods, plans
 from riskmill.core.data.targets import Grades
 from riskmill.core.data.training import Training
 from riskmill.core.errors import InputError
+from riskmill.core.jobs.system_settings import unused_in_system
 from riskmill.core.methods import Fit, Method
 from riskmill.core.plans import Plan, Round, within
 from riskmill.core.result import Result
@@ -18,7 +20,7 @@ from riskmill.core.rs_lssvm.describe_grid import describe_grid
 from riskmill.core.rs_lssvm.describe_widths import describe_widths
 from riskmill.core.rs_lssvm.model import Lssvm
 from riskmill.core.rs_lssvm.reduct import Reduct
-from riskmill.core.rs_lssvm.settings import Settings
+from riskmill.core.rs_lssvm.settings import GridSettings, Settings
 from riskmill.core.weighting.describe import add_system
 from riskmill.core.weighting.settings import Grading
 from riskmill.core.weighting.system import system_for
@@ -43,6 +45,19 @@ def check(training: Training, settings: Settings) -> None:
             say("'{name}' is for grading by set pair analysis. Leave out either it or the target.", name=name),
             f"params.{name}",
         )
+
+
+def unused(training: Training, settings: Settings) -> Iterator[str]:
+    if training.labelled_by_method:
+        yield from unused_in_system(training, settings)
+    else:
+        yield from Grading.model_fields.keys() - {"preset"}
+    if not settings.on_grid:
+        yield from (*GridSettings.model_fields, "cv")
+    elif pipeline.landmark_count(training, settings) is None:
+        yield "landmarks"
+    if settings.discretise == "mdlp" and training.grades:
+        yield "bins"
 
 
 def seconds(training: Training, settings: Settings) -> float:
@@ -96,5 +111,6 @@ METHOD = Method(
     example=methods.find("spa").example,
     needs_target=lambda settings: not settings.has_boundaries,
     label=label,
+    unused=unused,
     takes_directions=False,
 )

@@ -14,16 +14,18 @@ from riskmill.core.evaluation.folds import assign_folds
 from riskmill.core.numerics import ordinal
 from riskmill.core.numerics.magnitudes import deviation, mean
 from riskmill.core.plans import Plan, Round, seeded
+from riskmill.core.result import Chart
 from riskmill.core.result.messages import say
 from riskmill.core.rs_lssvm import fixed_size
 from riskmill.core.rs_lssvm.evidence import OWN_STEPS, SHARED_STEPS, Ascent, Scales, tally
 from riskmill.core.rs_lssvm.model import Lssvm, expected_grade
-from riskmill.core.rs_lssvm.pipeline import reduct_of
+from riskmill.core.rs_lssvm.pipeline import error_measure, reduct_of
 from riskmill.core.rs_lssvm.reduct import Reduct
 from riskmill.core.rs_lssvm.settings import Settings
 from riskmill.core.rs_lssvm.warp import Warp
 
 FOLDS, MOST_CLIMBED_ROWS, MOST_ROWS = 3, 600, 20_000
+MODELS = {"plain": say("one width"), "widths": say("a width for each"), "reduced": say("reduced, a width for each")}
 _SURER = 2
 """Laplace's approximation understates how sure a model of grades may be, so their C is multiplied by this."""
 
@@ -119,8 +121,15 @@ def plan(training: Training, settings: Settings, reduct: Reduct, seed: int) -> P
     if with_reducts := [own for (own,) in outputs[len(folds) :]]:
         candidates["reduced"] = _averaged(with_reducts, reduct.kept, rows)
     chosen = choose(candidates)
-    predictor = yield from _fit(training, rows, candidates[chosen], landmark_count(training, settings))
+    preview = _chart(candidates, rows.unit, error_measure(training))
+    predictor = yield from _fit(training, rows, candidates[chosen], landmark_count(training, settings), preview)
     return Found(predictor, candidates, chosen, rows.unit)
+
+
+def _chart(candidates: dict[str, Candidate], unit: float, measure: str) -> Chart:
+    errors = [unit * np.sqrt(each.losses.mean()) for each in candidates.values()]
+    names, label = [MODELS[name] for name in candidates], say("validated {measure}", measure=measure)
+    return Chart.bars("models", say("The models that were tried"), label, names, errors)
 
 
 def choose(candidates: dict[str, Candidate]) -> str:
@@ -175,7 +184,7 @@ def _averaged(by_fold: Sequence[dict[str, np.ndarray]], columns: list[int], rows
     return Candidate(columns, Scales(logs), np.concatenate([each["losses"] for each in by_fold]))
 
 
-def _fit(training: Training, rows: _Rows, candidate: Candidate, landmarks: int) -> Plan[Lssvm]:
+def _fit(training: Training, rows: _Rows, candidate: Candidate, landmarks: int, preview: Chart) -> Plan[Lssvm]:
     own, owners = rows.of_columns(candidate.columns)
     scales, drawn = candidate.scales, draw(rows.y, rows.grades, landmarks, seeded(rows.seed, 2))
 
@@ -183,7 +192,7 @@ def _fit(training: Training, rows: _Rows, candidate: Candidate, landmarks: int) 
         places = rows.Z[:, own] * scales.stretches[owners]
         return fixed_size.fit(places, rows.y, rows.grades, scales.C, places[drawn])
 
-    (fitted,) = yield Round([fit], say("Fitting"), 0.8)
+    (fitted,) = yield Round([fit], say("Fitting"), 0.8, preview=preview)
     warp = rows.warp.stretched(own, scales.own[owners])
     return Lssvm(
         features=Features(**{name: [values[each] for each in own] for name, values in rows.features}),

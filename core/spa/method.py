@@ -7,6 +7,7 @@ from riskmill.core.assessment.memberships import ByMemberships
 from riskmill.core.assessment.method import assessing
 from riskmill.core.assessment.placed import Placed
 from riskmill.core.assessment.settings import MembershipSettings
+from riskmill.core.jobs.system_settings import unused_in_system
 from riskmill.core.result.messages import say
 from riskmill.core.weighting.settings import Grading
 
@@ -47,6 +48,7 @@ METHOD = assessing(
     ),
     source=say("Huang, Gan, Qu and Dong, on equipment-development risk by rough-set reduction and LS-SVM; Saaty 1980."),
     settings=Settings,
+    unused=unused_in_system,
     example=examples.EQUIPMENT,
     situations=("scores",),
 )

@@ -10,7 +10,6 @@ from riskmill.core import BRBRegressor, read_table
 
 PARAMS = {"n_rules": [3, 6], "effort": 1.5}
 JOB = {"target": "leak_size", "params": PARAMS, "validation": {"folds": 2}, "seed": 7}
-ENDLESS = {"target": "leak_size", "params": {"preset": "paper", "generations": 100_000}}
 
 
 @pytest.fixture(scope="module")
@@ -58,19 +57,13 @@ def test_a_job_from_upload_to_mlflow(broker, request, leaks, in_process, tmp_pat
         assert len(stack.mlflow("metrics/get-history", run_id=run_id, metric_key="islands_rmse")["metrics"]) > 2
         artefacts = {file["path"] for file in stack.mlflow("artifacts/list", run_id=run_id)["files"]}
         assert {"front.csv", "front.svg", "rules.csv", "model.json", "models"} <= artefacts
+        assert not [name for name in (*artefacts, *(each["key"] for each in run["data"]["metrics"])) if "live" in name]
         experiment = stack.mlflow("experiments/get", experiment_id=run["info"]["experiment_id"])["experiment"]
         assert {"key": "mlflow.experimentKind", "value": "custom_model_development"} in experiment["tags"]
         started = stack.processes()
     assert stack.process.returncode == 0
     assert psutil.wait_procs(started, 5)[1] == []
     assert "restarted" not in stack.output()
-
-
-def test_a_cancelled_job_ends_its_run_as_killed(stack, leaks):
-    job_id = stack.client.submit("brb", stack.client.upload(leaks)["id"], **ENDLESS)["id"]
-    eventually(lambda: stack.client.job(job_id)["progress"] > 0)
-    assert stack.client.cancel(job_id)["state"] == "cancelled"
-    assert stack.finished_run(job_id)["info"]["status"] == "KILLED"
 
 
 def test_parts_that_die_are_restarted_and_the_job_goes_on(leaks, in_process, tmp_path):

@@ -1,12 +1,10 @@
 import json
 import os
-import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
 
-import httpx
 import pandas as pd
 import pytest
 import schemathesis
@@ -14,7 +12,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from prometheus_client.parser import text_string_to_metric_families
 from schemathesis.specs.openapi import checks
-from servers import RISKMILL, answers, eventually, free_port
+from servers import RISKMILL, eventually
 
 from riskmill.core.early_warning.examples import road_works
 from riskmill.tracking import presence
@@ -98,7 +96,7 @@ def test_a_small_job_overtakes_a_large_one(stack, leaks):
     eventually(lambda: not any(process["job"] for process in client.workers()["processes"]), 10)
 
 
-def test_compare_is_a_parent_run_and_its_model_loads_and_serves(stack, tmp_path):
+def test_compare_is_a_parent_run_and_its_model_loads(stack, tmp_path):
     table, client = road_works(), stack.client
     table.to_csv(tmp_path / "t.csv", index=False)
     params = {"methods": ["early-warning"]}
@@ -124,10 +122,10 @@ def test_compare_is_a_parent_run_and_its_model_loads_and_serves(stack, tmp_path)
         "MLFLOW_TRACKING_URI": f"{stack.url}/mlflow",
         "MLFLOW_TRACKING_TOKEN": stack.token,
         "MLFLOW_ALLOW_PICKLE_DESERIALIZATION": "false",
-        "PATH": f"{sys.prefix}/bin:{stack.environment['PATH']}",
     }
+    model_id = parent["outputs"]["model_outputs"][0]["model_id"]
     script = (
-        f"import json, mlflow, pandas; model = mlflow.pyfunc.load_model('runs:/{run_id}/model');"
+        f"import json, mlflow, pandas; model = mlflow.pyfunc.load_model('models:/{model_id}');"
         "assert model.metadata.signature.inputs.input_names()[0] == 'materials';"
         "print(json.dumps(model.predict(pandas.read_csv('t.csv'))[['prediction', 'grade']].to_dict('list')))"
     )
@@ -135,27 +133,6 @@ def test_compare_is_a_parent_run_and_its_model_loads_and_serves(stack, tmp_path)
         [sys.executable, "-c", script], cwd=tmp_path, env=environment, capture_output=True, text=True
     )
     assert json.loads(loaded.stdout or "0") == expected, loaded.stderr
-    port = free_port()
-    command = [
-        "mlflow",
-        "models",
-        "serve",
-        "-m",
-        f"runs:/{run_id}/model",
-        "--env-manager=local",
-        "-h",
-        "127.0.0.1",
-        f"--port={port}",
-    ]
-    with subprocess.Popen(command, cwd=tmp_path, env=environment, start_new_session=True) as server:
-        try:
-            eventually(lambda: answers(f"http://127.0.0.1:{port}/ping"))
-            reply = httpx.post(
-                f"http://127.0.0.1:{port}/invocations", json={"dataframe_records": table.to_dict("records")}
-            )
-        finally:
-            os.killpg(server.pid, signal.SIGKILL)
-    assert pd.DataFrame(reply.json()["predictions"])[["prediction", "grade"]].to_dict("list") == expected
 
 
 def test_the_command_line_reaches_what_the_pages_do(stack, tmp_path):

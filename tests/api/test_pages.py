@@ -332,3 +332,17 @@ def test_a_table_of_votes_needs_no_roles(page, tmp_path):
     page.get_by_role("link", name="Run again with changes").wait_for(timeout=60_000)
     page.locator("#rows").wait_for(timeout=60_000)
     assert "Read as votes on 3 indicators" in page.content()
+
+
+def test_a_jobs_page_registers_its_model_and_the_top_bar_leads_to_the_runs(page, stack):
+    job_id = stack.client.example("spa")["id"]
+    experiment = stack.finished_run(job_id)["info"]["experiment_id"]
+    page.goto(f"{stack.url}/jobs/{job_id}")
+    page.get_by_label("Register the model in MLflow").fill("a/b")
+    press(page, "Register")
+    expect(page.locator("#register output")).to_contain_text("Give the model a name")
+    page.get_by_label("Register the model in MLflow").fill("装备")
+    press(page, "Register")
+    expect(page.locator("#register output")).to_contain_text("models:/装备/1")
+    link = page.get_by_role("link", name="MLflow", exact=True).get_attribute("href")
+    assert stack.http.get(link).headers["Location"].startswith(f"/mlflow/#/experiments/{experiment}/runs?")

@@ -74,7 +74,8 @@ def record(folder):
         os.environ.update(MLFLOW_TRACKING_URI=f"{stack.url}/mlflow", MLFLOW_TRACKING_TOKEN=stack.token)
         import mlflow
 
-        logged = Path(mlflow.artifacts.download_artifacts(f"runs:/{run_id}/model", dst_path=folder / "logged"))
+        model_id = mlflow.get_run(run_id).data.tags["riskmill.model"]
+        logged = Path(mlflow.artifacts.download_artifacts(f"models:/{model_id}", dst_path=folder / "logged"))
         files |= {
             f"mlflow/{path.relative_to(logged)}": path.read_bytes() for path in logged.rglob("*") if path.is_file()
         }

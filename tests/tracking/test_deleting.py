@@ -118,7 +118,7 @@ def test_a_renamed_experiment_keeps_its_jobs_single_run(own):
 
 def test_a_registered_model_survives_its_job(own, secrets):
     client, data = own.client, own.folder / "data"
-    job = client.submit("early-warning", client.upload(secrets)["id"], target="quality_risk")
+    job = client.submit("early-warning", client.upload(secrets)["id"], target="quality_risk", name="风险 model")
     run = own.finished_run(job["id"])["info"]
     expected = [row["grade"] for row in client.predict(job["id"], pd.read_csv(secrets).to_dict("records"))]
     environment = own.environment | {"MLFLOW_TRACKING_URI": f"{own.url}/mlflow", "MLFLOW_TRACKING_TOKEN": own.token}
@@ -129,8 +129,8 @@ def test_a_registered_model_survives_its_job(own, secrets):
         assert ended.returncode == 0, ended.stderr
         return ended.stdout
 
-    source = f"runs:/{run['run_id']}/model"
-    python(f"mlflow.register_model({source!r}, 'kept')")
+    source = f"runs:/{run['run_id']}/风险 model"
+    client.register(job["id"], "kept")
     python(f"client.create_model_version('kept', {source!r}, {run['run_id']!r})")
     client.delete_table(job["dataset"])
     eventually(lambda: not exists(own, run))

@@ -1,9 +1,12 @@
+import re
 import shutil
 
 import pytest
 import trustme
 from cluster import ROOT, Cluster, compose_config
 from servers import Postgres, eventually, free_port
+
+from riskmill.tracking.config import Config
 
 SECRETS = {"RISKMILL_TOKEN": "t", "REDIS_PASSWORD": "r", "POSTGRES_PASSWORD": "p"}
 
@@ -15,6 +18,30 @@ def test_only_the_web_port_is_published_and_everything_is_checked(compose):
     assert all("healthcheck" in service and "container_name" not in service for service in services.values())
     assert {name for name, service in services.items() if "volumes" in service} == {"postgres", "mlflow"}
     assert "\nUSER 10001\n" in (ROOT / "Dockerfile").read_text()
+
+
+def test_one_service_builds_the_image_and_none_pulls_it(compose):
+    services = compose_config(compose, "docker-compose.yml", **SECRETS)
+    own = {
+        name: (each["pull_policy"], "build" in each) for name, each in services.items() if each["image"] == "riskmill"
+    }
+    assert own == {"web": ("build", True)} | dict.fromkeys(["worker", "sweeper", "mlflow"], ("never", False))
+
+
+def test_every_setting_reaches_the_containers(compose):
+    table = (ROOT / "docs/cluster.md").read_text().partition("## Settings")[2].partition("\n## ")[0]
+    documented = {name for row in re.findall(r"^\| [^|]+", table, re.M) for name in re.findall(r"`([A-Z_]+)`", row)}
+    assert documented == {*map(str.upper, Config.model_fields), "WORKERS"}
+    inside_the_containers = {"DATA_DIR", "HOST", "PORT", "MLFLOW_URL"}
+    given = {f"RISKMILL_{name}": f"my {name}" for name in documented - inside_the_containers}
+    services = compose_config(compose, "docker-compose.yml", **SECRETS | given)
+
+    def missing(service):
+        return {name.removeprefix("RISKMILL_") for name, _ in given.items() - services[service]["environment"].items()}
+
+    assert missing("web") == {"WORKERS"}
+    assert missing("worker") == {"TOKEN", "URL", "TRUSTED_HOSTS"}
+    assert missing("sweeper") == missing("web") | missing("worker")
 
 
 @pytest.mark.parametrize("secret", SECRETS)

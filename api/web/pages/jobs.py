@@ -101,15 +101,6 @@ def delete(job_id: str) -> ResponseReturnValue:
     return redirect(url_for(".jobs"), 303)
 
 
-@pages.get("/jobs/<job_id>/mlflow")
-def mlflow_run(job_id: str) -> ResponseReturnValue:
-    record = service().store.job(job_id)
-    if record.mlflow_run_id is None:
-        return render_template("mlflow_wait.html"), {"Refresh": "2"}
-    run = f"/experiments/{record.mlflow_experiment_id}/runs/{record.mlflow_run_id}?workflowType=machine_learning"
-    return redirect(url_for("mlflow.forward", _anchor=run))
-
-
 @pages.get("/workers")
 def workers() -> str:
     return render_template("workers.html", now=presence.overview(service().store.engine))

@@ -22,6 +22,7 @@ from riskmill.core.result.messages import say
 from riskmill.core.scoring.model import Model
 from riskmill.core.scoring.ranking import RANKED, Ranking
 from riskmill.core.tables import Reading, read_row
+from riskmill.tracking.mlflow_registry import suggested_name
 from riskmill.tracking.store import JobRecord, NotFound
 
 ROWS_PER_PAGE = 12
@@ -101,6 +102,7 @@ def result_page(job: JobRecord) -> str:
         ranked=ranked,
         table=view.table,
         served=service().served(job.id),
+        model_name=service().config.mlflow_url and suggested_name(job.title),
         riskiest=ranking.as_typed(0),
         corrections=form.CORRECTIONS,
         command=service().command(job.id, result),

@@ -109,6 +109,7 @@ def test_mlflow_gives_the_same_answers(method, tmp_path):
     (tmp_path / "model.json").write_text(model.model_dump_json(), encoding="utf-8")
     pyfunc.save(tmp_path / "model.json", tmp_path / "logged")
     loaded = mlflow.pyfunc.load_model(str(tmp_path / "logged"))
+    assert "riskmill" not in (tmp_path / "logged/requirements.txt").read_text()
     assert answers(loaded.predict(CELLS[model.encoder.names])) == answers(own)
 
 
