@@ -341,3 +341,17 @@ def test_the_worst_rule_is_offered_beside_the_limits(page, tmp_path):
     page.get_by_label("Rule", exact=True).select_option("worst")
     press(page, "Run")
     expect(page.get_by_text("By their worst indicators")).to_be_visible(timeout=60_000)
+
+
+def test_a_jobs_page_registers_its_model_and_the_top_bar_leads_to_the_runs(page, stack):
+    job_id = stack.client.example("spa")["id"]
+    experiment = stack.finished_run(job_id)["info"]["experiment_id"]
+    page.goto(f"{stack.url}/jobs/{job_id}")
+    page.get_by_label("Register the model in MLflow").fill("a/b")
+    press(page, "Register")
+    expect(page.locator("#register output")).to_contain_text("Give the model a name")
+    page.get_by_label("Register the model in MLflow").fill("装备")
+    press(page, "Register")
+    expect(page.locator("#register output")).to_contain_text("models:/装备/1")
+    link = page.get_by_role("link", name="MLflow", exact=True).get_attribute("href")
+    assert stack.http.get(link).headers["Location"].startswith(f"/mlflow/#/experiments/{experiment}/runs?")
