@@ -34,6 +34,7 @@ services:
       RISKMILL_MLFLOW_URL: http://mlflow:5000
       RISKMILL_TOKEN: ${RISKMILL_TOKEN:?set it to a long random string}
       RISKMILL_TRUSTED_HOSTS: ${RISKMILL_TRUSTED_HOSTS:-}
+      RISKMILL_TRUSTED_PROXY: ${RISKMILL_TRUSTED_PROXY:-}
       RISKMILL_URL: ${RISKMILL_URL:-}
     ports:
       - ${RISKMILL_LISTEN:-127.0.0.1:8000}:8000
@@ -42,7 +43,7 @@ services:
       redis: {condition: service_healthy}
     healthcheck:
       <<: *checks
-      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/healthz')"]
+      test: [CMD, python, -c, "import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8000/healthz')"]
 
   worker:
     <<: *riskmill
@@ -78,7 +79,7 @@ services:
       - mlflow:/data
     healthcheck:
       <<: *checks
-      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://mlflow:5000/mlflow/health')"]
+      test: [CMD, python, -c, "import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://mlflow:5000/mlflow/health')"]
 
   # It keeps nothing: the database holds the truth.
   redis:

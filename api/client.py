@@ -31,8 +31,14 @@ class Client:
         self.url = (url or config.address).rstrip("/")
         if not (token := token or config.known_token()):
             raise InputError(say("No token is known. Set RISKMILL_TOKEN to the one in the service's sign-in link."))
+        address = httpx.URL(self.url)
+        # A system proxy cannot reach this machine's own service, and without TLS it would see the token.
+        is_direct = address.scheme != "https" or address.host in ("localhost", "127.0.0.1", "::1")
         self._http = httpx.Client(
-            base_url=f"{self.url}/api/v1", headers={"Authorization": f"Bearer {token}"}, timeout=300
+            base_url=f"{self.url}/api/v1",
+            headers={"Authorization": f"Bearer {token}"},
+            timeout=300,
+            transport=httpx.HTTPTransport() if is_direct else None,
         )
 
     def __enter__(self) -> Self:

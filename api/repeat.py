@@ -1,17 +1,17 @@
 """The command that repeats a job."""
 
 import json
-import shlex
 from typing import Any
 
+from riskmill.api.quoting import quoted
 from riskmill.core import methods
 from riskmill.core.jobs import JobSpec
 from riskmill.core.result import Choice
 from riskmill.core.tables import Reading
 
 
-def command(spec: JobSpec, file_name: str, reading: Reading, choice: Choice | None) -> str:
-    """Write the job as a `riskmill run` command for a POSIX shell, leaving out what is the default."""
+def command(spec: JobSpec, file_name: str, reading: Reading, choice: Choice | None, windows: bool) -> str:
+    """Write the job as a `riskmill run` command, leaving out what is the default."""
     directions = {"*": spec.directions} if isinstance(spec.directions, str) else spec.directions
     folds, ordered = spec.validation.folds, spec.validation.ordered
     corrections = reading.model_dump(
@@ -48,8 +48,8 @@ def command(spec: JobSpec, file_name: str, reading: Reading, choice: Choice | No
     switches = ((ordered, "--ordered", "--shuffled"), (reading.transpose, "--transpose", "--no-transpose"))
     flags = [on if value else off for value, on, off in switches if value is not None]
     path = f"./{file_name}" if file_name.startswith("-") else file_name
-    words = [f"--{name} {shlex.quote(str(value))}" for name, value in options if value is not None]
-    return " ".join(["riskmill run", spec.method, shlex.quote(path), *words, *flags])
+    words = [f"--{name} {quoted(str(value), windows)}" for name, value in options if value is not None]
+    return " ".join(["riskmill run", spec.method, quoted(path, windows), *words, *flags])
 
 
 def _typed(value: Any) -> str:

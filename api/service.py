@@ -194,14 +194,14 @@ class Service:
         finished, variant = self._open(job_id, choice)
         return finished.default.choice_of(finished.resolve(variant))
 
-    def command(self, job_id: str, result: Result) -> str:
+    def command(self, job_id: str, result: Result, windows: bool) -> str:
         """Return the command that gives one of a job's results again."""
         job = self.store.job(job_id)
         reading = Reading(**self.store.dataset(job.dataset).reading)
         spec = JobSpec(**job.spec)
         if spec.validation.test:
             spec.validation.test = self.table_name(spec.validation.test)
-        return repeat.command(spec, job.dataset_name, reading, result.choice)
+        return repeat.command(spec, job.dataset_name, reading, result.choice, windows)
 
     def _succeeded(self, job_id: str) -> JobRecord:
         job = self.store.job(job_id)

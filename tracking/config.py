@@ -17,6 +17,7 @@ class Config(BaseSettings):
     port: int = Field(8000, ge=1, le=65535)
     url: str | None = None
     trusted_hosts: str = ""
+    trusted_proxy: str | None = None
     token: SecretStr | None = None
     broker_url: SecretStr | None = None
     database_url: SecretStr | None = None

@@ -17,6 +17,7 @@ from riskmill.tracking.tables import Tables
 
 # The outbox retries. The client's own retries would block for four minutes.
 _IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "30"}
+_DIRECT = {"no_proxy": "*", "NO_PROXY": "*", "NETRC": os.devnull}
 _STATUS = {State.SUCCEEDED: "FINISHED", State.FAILED: "FAILED", State.CANCELLED: "KILLED"}
 
 log = logging.getLogger(__name__)
@@ -30,8 +31,10 @@ class Mirror:
         # MLflow's client cannot use a Unix socket, so it then takes the users' way in.
         direct = not config.mlflow_url.startswith("unix:")
         url, token = (config.mlflow_url, None) if direct else (config.local_address, config.known_token())
-        settings = {"MLFLOW_TRACKING_URI": f"{url}/mlflow", "MLFLOW_TRACKING_TOKEN": token or ""}
-        os.environ.update(mlflow_server.ENVIRONMENT | _IMPATIENT | settings)
+        # As a password, since one in the user's ~/.mlflow/credentials would go before a token.
+        login = {"MLFLOW_TRACKING_USERNAME": "riskmill", "MLFLOW_TRACKING_PASSWORD": token or "none"}
+        os.environ.update(mlflow_server.ENVIRONMENT | _IMPATIENT | _DIRECT | login)
+        os.environ["MLFLOW_TRACKING_URI"] = f"{url}/mlflow"
         from mlflow import MlflowClient
 
         self.store, self.client, self.rest = store, MlflowClient(f"{url}/mlflow"), Rest(config.mlflow_url)

@@ -50,6 +50,11 @@ def count_alive(engine: sa.Engine, role: str = "worker", host: str = "") -> int:
         return connection.execute(sa.select(sa.func.count()).where(*wanted)).scalar_one()
 
 
+def versions_alive(engine: sa.Engine, role: str) -> set[str]:
+    with engine.connect() as connection:
+        return set(connection.scalars(sa.select(processes.c.version).where(_ALIVE, processes.c.role == role)))
+
+
 def overview(engine: sa.Engine) -> Overview:
     with engine.connect() as connection:
         running = dict(connection.execute(sa.select(units.c.worker, units.c.job_id).where(is_running(units))).all())

@@ -6,15 +6,30 @@ A message only wakes an idle worker. That worker then asks the database what to 
 import logging
 import ssl
 from typing import Any
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from celery import Celery
 from kombu.exceptions import OperationalError
+from pydantic import TypeAdapter, ValidationError
 
+from riskmill.core.errors import InputError, invalid, unknown
+from riskmill.core.result.messages import say
 from riskmill.tracking.config import Config
 
 QUEUE = "riskmill"
 TASK = "riskmill.work"
+_OPTIONS: dict[str, type] = {
+    "client_name": str,
+    "db": int,
+    "global_keyprefix": str,
+    "health_check_interval": float,
+    "max_connections": int,
+    "retry_on_timeout": bool,
+    "socket_connect_timeout": float,
+    "socket_keepalive": bool,
+    "socket_timeout": float,
+    "virtual_host": int,
+}
 
 log = logging.getLogger(__name__)
 
@@ -40,11 +55,7 @@ class Broker:
             worker_redirect_stdouts=False,
         )
         if config.broker_url:
-            self.app.conf.update(
-                broker_url=config.broker_url.get_secret_value().partition("?")[0],
-                broker_transport_options={"socket_timeout": 3, "socket_connect_timeout": 3, "max_retries": 1},
-                broker_use_ssl=_tls(config.broker_url.get_secret_value()),
-            )
+            self.app.conf.update(_redis_settings(config.broker_url.get_secret_value()))
         else:
             self.app.conf.update(
                 broker_url="filesystem://localhost//",
@@ -65,9 +76,31 @@ class Broker:
             return connection.default_channel.queue_declare(QUEUE).message_count
 
 
-def _tls(url: str) -> dict[str, Any] | None:
-    """Check the server's certificate and name, which kombu would not. The URL may name its own `ssl_ca_certs`."""
-    if not url.startswith("rediss:"):
-        return None
-    authority = parse_qs(urlsplit(url).query).get("ssl_ca_certs", [None])[0]
-    return {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True, "ssl_ca_certs": authority}
+def _redis_settings(url: str) -> dict[str, Any]:
+    """Pass on the URL's options. With TLS, the server's certificate and name are checked, which kombu would not do."""
+    address, _, query = url.partition("?")
+    options = dict(parse_qsl(query))
+    tls = {name: options.pop(name) for name in list(options) if name.startswith("ssl_")}
+    for name in options.keys() - _OPTIONS.keys():
+        raise unknown(say("option of RISKMILL_BROKER_URL"), name, _OPTIONS)
+    try:
+        given: dict[str, Any] = {
+            name: TypeAdapter(_OPTIONS[name]).validate_python(value) for name, value in options.items()
+        }
+    except ValidationError as error:
+        raise InputError(
+            say("An option of RISKMILL_BROKER_URL is wrong: {fault}", fault=invalid(error).message)
+        ) from None
+    if (database := given.pop("db", given.pop("virtual_host", None))) is not None:
+        is_socket = "socket:" in address
+        address = (
+            f"{address}?virtual_host={database}"
+            if is_socket
+            else urlsplit(address)._replace(path=f"/{database}").geturl()
+        )
+    checked = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
+    return {
+        "broker_url": address,
+        "broker_transport_options": {"socket_timeout": 3, "socket_connect_timeout": 3, "max_retries": 1} | given,
+        "broker_use_ssl": tls | checked if url.startswith("rediss:") else None,
+    }

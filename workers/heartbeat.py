@@ -26,6 +26,16 @@ def start(leases: Leases, role: str, names: Sequence[str]) -> None:
     in_background(partial(health.wake_frozen_writer, leases.engine), "Watching the store's lock", 2)
 
 
+def check_version(leases: Leases) -> None:
+    """Raise if the service runs other code than this worker, whose jobs it therefore leaves alone."""
+    theirs = presence.versions_alive(leases.engine, "sweeper")
+    if theirs and leases.version not in theirs:
+        raise RuntimeError(
+            f"this worker has version {leases.version} and the service {', '.join(theirs)}, so it will claim nothing. "
+            "Install the same version on both."
+        )
+
+
 def in_background(step: Callable[[], None], name: str, pause: float) -> None:
     threading.Thread(target=repeat, args=[step, name, pause], daemon=True).start()
 

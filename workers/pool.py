@@ -5,6 +5,7 @@ import os
 import socket
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from queue import LifoQueue
 
 from celery import signals
@@ -53,6 +54,7 @@ def main(config: Config, processes: int, take: Take = steps.take) -> None:
             worker.stopping.set()
 
     heartbeat.in_background(source.forget_old_files, "Forgetting files", 10)
+    heartbeat.in_background(partial(heartbeat.check_version, leases), "Checking the version", 10)
     heartbeat.start(leases, "worker", names)
     node = broker.app.Worker(
         hostname=f"riskmill@{socket.gethostname()}",

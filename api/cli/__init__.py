@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that help comes at once."""
 
+import io
+import sys
 from typing import Any
 
 import click
@@ -29,3 +31,6 @@ class _Commands(click.Group):
 @click.version_option(package_name="riskmill")
 def main() -> None:
     """Assess risk from a table of indicators. Start with `riskmill up`."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # Windows would use its local code page, which lacks most characters.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")

@@ -57,7 +57,7 @@ def run(method: str, file: Path, out: Path, variant: str | None, as_json: bool, 
     result, model = finished.result(shown), finished.model(shown)
     title, command = (
         say("{method} on {table}", method=method, table=file.name),
-        repeat.command(spec, file.name, reading, result.choice),
+        repeat.command(spec, file.name, reading, result.choice, windows=os.name == "nt"),
     )
     with ThreadPoolExecutor(1) as pool:  # A long table's rows are scored while the report is drawn.
         rows = pool.submit(lambda: spreadsheets.csv_file(model.annotate(job.table, held_out=finished.unseen(shown))))

@@ -33,6 +33,10 @@ def configure(options: dict[str, Any]) -> "Config":
     # Read when NumPy is first imported. A pool of threaded BLAS libraries is many times slower.
     for library in ("OPENBLAS", "OMP", "MKL", "NUMBA"):
         os.environ[f"{library}_NUM_THREADS"] = "1"
+    # Celery and MLflow put their own variables before our settings, and those are meant for the user's other work.
+    for name in [name for name in os.environ if name.startswith(("CELERY_", "MLFLOW_"))]:
+        del os.environ[name]
+    os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
     os.umask(0o077)
     logging.basicConfig(format="%(asctime)s %(process)d %(levelname)s %(message)s")
     logging.getLogger("riskmill").setLevel(logging.INFO)

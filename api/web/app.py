@@ -6,6 +6,7 @@ import sys
 import threading
 from importlib import import_module
 from importlib.metadata import version
+from typing import Any
 from urllib.parse import urlsplit
 
 import waitress
@@ -90,6 +91,11 @@ def _guard_browser(response: Response) -> Response:
     return response
 
 
+def _behind(proxy: str | None) -> dict[str, Any]:
+    """Return waitress's settings for believing what a proxy says of the client's address and of TLS."""
+    return {"trusted_proxy": proxy, "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"} if proxy else {}
+
+
 def serve(config: Config) -> None:
     """Serve until stopped."""
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
@@ -104,4 +110,5 @@ def serve(config: Config) -> None:
         threads=app.extensions["lanes"].threads + THREADS_FOR_PAGES,
         connection_limit=500,
         recv_bytes=2**18,
+        **_behind(config.trusted_proxy),
     )

@@ -30,6 +30,11 @@ def _is_token(offered: str) -> bool:
     return right
 
 
+def _is_mlflows_client() -> bool:
+    """Only it may send the token as a password. A browser would send that again for any site that asked it to."""
+    return request.blueprint == "mlflow" and not request.origin
+
+
 @blueprint.before_app_request
 def require_sign_in() -> None:
     """Admit the token anywhere; admit the cookie for changes only from our own pages."""
@@ -38,6 +43,8 @@ def require_sign_in() -> None:
         return
     offered = request.authorization
     if offered and offered.type == "bearer" and _is_token(offered.token or ""):
+        return
+    if offered and offered.type == "basic" and _is_mlflows_client() and _is_token(offered.password or ""):
         return
     if not session.get("signed_in"):
         raise Unauthorized(

@@ -1,6 +1,6 @@
 """What a view may reach."""
 
-from flask import current_app
+from flask import current_app, request
 
 from riskmill.api.service import Service
 
@@ -8,3 +8,8 @@ from riskmill.api.service import Service
 def service() -> Service:
     """Return the service of the application that handles this request."""
     return current_app.extensions["riskmill"]
+
+
+def is_on_windows() -> bool:
+    """Say whether the request's sender is."""
+    return "Windows" in request.user_agent.string

@@ -7,7 +7,7 @@ from flask import Response
 
 from riskmill.api import apart
 from riskmill.api.web import schemas
-from riskmill.api.web.context import service
+from riskmill.api.web.context import is_on_windows, service
 from riskmill.api.web.limits import content_of
 from riskmill.api.web.replies import V1, api, as_json, download, file_of
 from riskmill.api.web.schemas import ById, VariantChoice
@@ -180,7 +180,7 @@ def model(path: ById, query: VariantChoice) -> Response:
 def report(path: ById, query: VariantChoice) -> Response:
     """Get a job's report"""
     found = _result(path, query)
-    content = html.report(found, service().store.job(path.id).title, service().command(path.id, found))
+    content = html.report(found, service().store.job(path.id).title, service().command(path.id, found, is_on_windows()))
     return Response(content, mimetype="text/html")
 
 

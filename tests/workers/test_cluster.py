@@ -40,7 +40,7 @@ def test_every_setting_reaches_the_containers(compose):
         return {name.removeprefix("RISKMILL_") for name, _ in given.items() - services[service]["environment"].items()}
 
     assert missing("web") == {"WORKERS"}
-    assert missing("worker") == {"TOKEN", "URL", "TRUSTED_HOSTS"}
+    assert missing("worker") == {"TOKEN", "URL", "TRUSTED_HOSTS", "TRUSTED_PROXY"}
     assert missing("sweeper") == missing("web") | missing("worker")
 
 

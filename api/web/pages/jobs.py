@@ -11,6 +11,7 @@ from riskmill.api.web.pages.results import result_page
 from riskmill.core.errors import InputError
 from riskmill.core.jobs.finished import MODEL
 from riskmill.core.jobs.scoring import NOTICES, REVIEW, stored_notices
+from riskmill.core.jobs.version import code_version
 from riskmill.core.report.comparison import side_by_side
 from riskmill.core.result import Chart
 from riskmill.core.result.messages import say
@@ -103,4 +104,4 @@ def delete(job_id: str) -> ResponseReturnValue:
 
 @pages.get("/workers")
 def workers() -> str:
-    return render_template("workers.html", now=presence.overview(service().store.engine))
+    return render_template("workers.html", now=presence.overview(service().store.engine), version=code_version())

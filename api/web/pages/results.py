@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from riskmill.api import apart
 from riskmill.api.service import Service
-from riskmill.api.web.context import service
+from riskmill.api.web.context import is_on_windows, service
 from riskmill.api.web.limits import content_of
 from riskmill.api.web.pages import form, pages
 from riskmill.api.web.schemas import VariantChoice
@@ -105,7 +105,7 @@ def result_page(job: JobRecord) -> str:
         model_name=service().config.mlflow_url and suggested_name(job.title),
         riskiest=ranking.as_typed(0),
         corrections=form.CORRECTIONS,
-        command=service().command(job.id, result),
+        command=service().command(job.id, result, is_on_windows()),
         workers=service().store.units_by_worker(job.id),
     )
 
