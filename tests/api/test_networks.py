@@ -14,7 +14,7 @@ from servers import Stack, eventually, free_port, needs
 
 from riskmill.api import Client
 
-NGINX = """daemon off; master_process off; pid {folder}/pid; events {{}}
+NGINX = """daemon off; master_process off; user daemon; pid {folder}/pid; events {{}}
 http {{
     access_log off; client_body_temp_path {folder}/t; proxy_temp_path {folder}/t; fastcgi_temp_path {folder}/t;
     uwsgi_temp_path {folder}/t; scgi_temp_path {folder}/t; include {folder}/site.conf;
