@@ -13,6 +13,9 @@ from riskmill.tracking.mlflow_run import Run, as_params, milliseconds, single
 from riskmill.tracking.mlflow_server import JOB_TAG, MODEL_TAG, PARENT_TAG, VARIANT_TAG
 from riskmill.tracking.store import JobRecord, Store
 
+_MODEL_FOLDER = "model"
+"""The run has the model among its own files too, so that runs:/RUN/model finds it whatever the job is named."""
+
 
 def model_name(job: JobRecord) -> str:
     """Return the job's title, less the characters that MLflow refuses in a model's name or misreads in its URI."""
@@ -43,7 +46,7 @@ def _withdraw(run: Run, finished: Finished) -> None:
     """Remove whatever any variant may have logged, and nothing that a user added."""
     results = [finished.outline(choice.id) for choice in finished.default.variants]
     metrics = {name for result in results for name in (*result.metrics, *result.history)}
-    names = {RESULT, MODEL}
+    names = {RESULT, MODEL, _MODEL_FOLDER}
     names |= {f"{sheet.key}.csv" for result in results for sheet in result.tables}
     names |= {f"{chart.key}.svg" for result in results for chart in result.charts[:1]}
     run.withdraw(metrics, names, [MODEL_TAG], model=True)
@@ -71,6 +74,7 @@ def _log_model(run: Run, job: JobRecord, result: Result, model: bytes) -> str:
             run.info.experiment_id, model_name(job), run.id, tags, as_params(params)
         )
         run.client.log_model_artifacts(logged.model_id, str(Path(folder, "logged")))
+        run.client.log_artifacts(run.id, str(Path(folder, "logged")), _MODEL_FOLDER)
     run.client.finalize_logged_model(logged.model_id, "READY")
     run.client.log_outputs(run.id, [LoggedModelOutput(logged.model_id, 0)])
     return logged.model_id

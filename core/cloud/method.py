@@ -9,7 +9,7 @@ from riskmill.core.assessment import examples
 from riskmill.core.assessment.memberships import ByMemberships
 from riskmill.core.assessment.method import assessing
 from riskmill.core.assessment.settings import MembershipSettings
-from riskmill.core.jobs.system_settings import unused_in_system
+from riskmill.core.weighting.unused import unused_in_system
 from riskmill.core.result.messages import say
 
 ENTROPY = 1 / np.sqrt(8 * np.log(2))

@@ -9,7 +9,7 @@ from riskmill.core.assessment.settings import IndexSettings
 from riskmill.core.compare import with_target, without_target
 from riskmill.core.compare.settings import NAME, Settings
 from riskmill.core.data.training import Training
-from riskmill.core.jobs.system_settings import unused_in_system
+from riskmill.core.weighting.unused import unused_in_system
 from riskmill.core.methods import Example, Method, Predictor
 from riskmill.core.result.messages import say
 

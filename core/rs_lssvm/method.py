@@ -10,7 +10,7 @@ from riskmill.core import methods, plans
 from riskmill.core.data.targets import Grades
 from riskmill.core.data.training import Training
 from riskmill.core.errors import InputError
-from riskmill.core.jobs.system_settings import unused_in_system
+from riskmill.core.weighting.unused import unused_in_system
 from riskmill.core.methods import Fit, Method
 from riskmill.core.plans import Plan, Round, within
 from riskmill.core.result import Result

@@ -125,7 +125,8 @@ def test_compare_is_a_parent_run_and_its_model_loads(stack, tmp_path):
     }
     model_id = parent["outputs"]["model_outputs"][0]["model_id"]
     script = (
-        f"import json, mlflow, pandas; model = mlflow.pyfunc.load_model('models:/{model_id}');"
+        f"import json, mlflow, pandas; model = mlflow.pyfunc.load_model('runs:/{parent['info']['run_id']}/model');"
+        f"assert mlflow.pyfunc.load_model('models:/{model_id}').metadata.model_uuid == model.metadata.model_uuid;"
         "assert model.metadata.signature.inputs.input_names()[0] == 'materials';"
         "print(json.dumps(model.predict(pandas.read_csv('t.csv'))[['prediction', 'grade']].to_dict('list')))"
     )

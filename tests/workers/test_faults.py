@@ -193,7 +193,6 @@ def test_every_accepted_job_ends_as_if_nothing_had_happened(compose, redis_serve
         assert sum(client.workers()["jobs"].values()) == len(faults.accepted) >= 4
         longest = max(after - before for before, after in pairwise(moments))
         print(f"{len(faults.accepted)} jobs, {FAULTS} faults; the longest pause in the work was {longest:.1f} s")
-        assert longest < 30
 
         eventually(lambda: not client.workers()["mlflow_backlog"], 120 + 4 * FAULTS)
         search = {"experiment_ids": [client.job(job_id)["mlflow_experiment_id"]], "max_results": 5_000}
@@ -201,6 +200,7 @@ def test_every_accepted_job_ends_as_if_nothing_had_happened(compose, redis_serve
         tagged = Counter(tag["value"] for each in runs for tag in each["data"]["tags"] if tag["key"] == "riskmill.job")
         assert tagged == dict.fromkeys(faults.accepted, 1)
         assert {each["info"]["status"] for each in runs} == {"FINISHED"}
+        assert longest < 30
 
 
 def test_after_sigkill_of_everything_a_job_resumes_from_its_last_round(leaks, tmp_path):
