@@ -17,6 +17,10 @@ x-settings: &settings
   RISKMILL_MAX_JOB_MEGABYTES: ${RISKMILL_MAX_JOB_MEGABYTES:-}
   RISKMILL_MAX_JOB_SECONDS: ${RISKMILL_MAX_JOB_SECONDS:-}
 
+x-mlflow: &mlflow
+  RISKMILL_MLFLOW_TOKEN: ${RISKMILL_MLFLOW_TOKEN:-}
+  RISKMILL_MLFLOW_URL: http://mlflow:5000
+
 x-checks: &checks
   interval: 15s
   timeout: 10s
@@ -29,9 +33,8 @@ services:
     pull_policy: build
     command: [riskmill, serve]
     environment:
-      <<: *settings
+      <<: [*settings, *mlflow]
       RISKMILL_HOST: 0.0.0.0
-      RISKMILL_MLFLOW_URL: http://mlflow:5000
       RISKMILL_TOKEN: ${RISKMILL_TOKEN:?set it to a long random string}
       RISKMILL_TRUSTED_HOSTS: ${RISKMILL_TRUSTED_HOSTS:-}
       RISKMILL_TRUSTED_PROXY: ${RISKMILL_TRUSTED_PROXY:-}
@@ -61,8 +64,7 @@ services:
     <<: *riskmill
     command: [riskmill, sweeper]
     environment:
-      <<: *settings
-      RISKMILL_MLFLOW_URL: http://mlflow:5000
+      <<: [*settings, *mlflow]
     depends_on:
       web: {condition: service_healthy}
     healthcheck:
@@ -73,8 +75,8 @@ services:
     <<: *riskmill
     command: [riskmill, mlflow]
     environment:
+      <<: *mlflow
       RISKMILL_HOST: 0.0.0.0
-      RISKMILL_MLFLOW_URL: http://mlflow:5000
     volumes:
       - mlflow:/data
     healthcheck:

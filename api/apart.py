@@ -4,7 +4,6 @@ import os
 import threading
 from collections.abc import Callable
 from contextlib import nullcontext
-from functools import cache
 from queue import Empty, LifoQueue
 from typing import Any, TypeVar
 
@@ -19,6 +18,7 @@ from riskmill.core.scoring.review import Review, scoring_notices
 from riskmill.core.scoring.review import review as review_of
 from riskmill.core.tables import Preview, Reading, Table
 from riskmill.tracking import database
+from riskmill.tracking.priority import give_way
 from riskmill.tracking.store import Store
 from riskmill.workers import child
 
@@ -144,10 +144,5 @@ def _call(function: Callable[..., T], *arguments: Any) -> T:
 
 
 def _politely(function: Callable[..., T], *arguments: Any) -> T:
-    _give_way()
+    give_way()
     return function(*arguments)
-
-
-@cache
-def _give_way() -> None:
-    os.nice(5)

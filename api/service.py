@@ -166,15 +166,15 @@ class Service:
         return finished.unseen(variant)
 
     @property
-    def mlflow_url(self) -> str:
+    def mlflow(self) -> Rest:
         if not self.config.mlflow_url:
             raise NotFound(say("This service has no MLflow. Set RISKMILL_MLFLOW_URL."))
-        return self.config.mlflow_url
+        return Rest(self.config)
 
     def register(self, job_id: str, name: str) -> mlflow_registry.Registered:
         """Put the model that a job serves into MLflow's registry."""
         finished, variant = self._open(job_id, {})
-        rest, run_id = Rest(self.mlflow_url), self.store.job(job_id).mlflow_run_id
+        rest, run_id = self.mlflow, self.store.job(job_id).mlflow_run_id
         try:
             return mlflow_registry.register(rest, run_id, finished.resolve(variant), _printable(name) or "")
         except mlflow_registry.NotLogged:

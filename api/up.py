@@ -1,7 +1,6 @@
 """`riskmill up`: the whole service on one machine."""
 
 import errno
-import fcntl
 import os
 import secrets
 import shutil
@@ -10,13 +9,14 @@ import socket
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 
+import filelock
 import httpx
 
-from riskmill.api import supervisor
+from riskmill.api import supervisor, tether
 from riskmill.core.errors import InputError
 from riskmill.core.result.messages import say
 from riskmill.tracking import database
@@ -26,29 +26,40 @@ RISKMILL = [sys.executable, "-m", "riskmill.api"]
 
 
 def up(config: Config, workers: int, tell: Callable[[str], None]) -> None:
-    """Run web, broker, workers, sweeper and MLflow until SIGINT, SIGTERM or SIGHUP."""
+    """Run web, broker, workers, sweeper and MLflow until a signal says to stop."""
     check_port(config)
-    # The socket lives in a temporary folder because its path may have only about 100 characters.
-    with _sole_use(config), tempfile.TemporaryDirectory(prefix="riskmill-") as private:
+    with (
+        _sole_use(config),
+        tempfile.TemporaryDirectory(prefix="riskmill-", ignore_cleanup_errors=True) as private,
+        socket.socket() as for_mlflow,
+    ):
         link = httpx.URL(f"{config.address}/sign-in", params={"token": config.ensure_token()})
         engine = database.connect(config.database)
         database.prepare(engine)
         engine.dispose()
-        parts, broker = _parts(config, workers, Path(private))
+        parts, broker = _parts(config, workers, Path(private), for_mlflow)
         stopping: list[int] = []
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        for number in tether.STOP_SIGNALS:
             signal.signal(number, lambda received, _: stopping.append(received))
-        tell(f"Broker: {broker}\nWorkers: {workers}\nData and logs: {config.folder()}")
+        tell(say("Broker: {broker}", broker=broker))
+        tell(say("Workers: {workers}", workers=workers))
+        tell(say("Data and logs: {folder}", folder=config.folder()))
         ready = False
-        try:
+        with supervisor.tethered(parts, Path(private, "tether")):
             while not stopping:
                 for part in parts:
                     part.keep_running()
                 if not ready and (ready := _answers(config)):
-                    tell(f"\nriskmill is ready; Ctrl-C stops it. Open this link to sign in:\n  {link}")
+                    _announce(link, tell)
                 time.sleep(0.1)
-        finally:
-            supervisor.stop(parts)
+
+
+def _announce(link: httpx.URL, tell: Callable[[str], None]) -> None:
+    from riskmill.core.jobs import warm_up  # Only now, since the parts need not wait for NumPy to load here.
+
+    if warm_up.is_needed():
+        tell(say("The numerical code is being compiled in the background, once. Until then, jobs take longer."))
+    tell(say("\nriskmill is ready; Ctrl-C stops it. Open this link to sign in:\n  {link}", link=str(link)))
 
 
 def check_port(config: Config) -> None:
@@ -75,41 +86,42 @@ def check_port(config: Config) -> None:
         ) from None
 
 
-@contextmanager
-def _sole_use(config: Config) -> Iterator[None]:
-    with (config.folder() / "lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(
-                say(
-                    "Another riskmill is using {folder}. Stop it, or choose another --data-dir.", folder=config.folder()
-                )
-            ) from None
-        yield
+def _sole_use(config: Config) -> AbstractContextManager[object]:
+    try:
+        return filelock.FileLock(config.folder() / "lock").acquire(blocking=False)
+    except filelock.Timeout:
+        raise InputError(
+            say("Another riskmill is using {folder}. Stop it, or choose another --data-dir.", folder=config.folder())
+        ) from None
 
 
-def _parts(config: Config, workers: int, private: Path) -> tuple[list[supervisor.Part], str]:
+def _parts(config: Config, workers: int, private: Path, for_mlflow: socket.socket) -> tuple[list[supervisor.Part], str]:
     """Return the programs to run, and the broker in words."""
     settings = {"data_dir": str(config.folder()), "host": config.host, "port": str(config.port)}
     commands = {"web": [*RISKMILL, "serve"], "sweeper": [*RISKMILL, "sweeper"]}
     commands["worker"] = [*RISKMILL, "worker", "--processes", str(workers)]
     redis = shutil.which("redis-server") or shutil.which("valkey-server")
     if config.broker_url:
-        broker = "Redis at RISKMILL_BROKER_URL"
+        broker = say("Redis at RISKMILL_BROKER_URL")
     elif redis:
         commands["redis"], settings["broker_url"] = _redis(redis, private)
-        broker = f"Redis, started from {redis}"
+        broker = say("Redis, started from {program}", program=redis)
     else:
-        broker = "a file transport, as no Redis is set or on PATH"
+        broker = say("a file transport, as no Redis is set or on PATH")
     if not config.mlflow_url:
-        commands["mlflow"] = [*RISKMILL, "mlflow"]
-        settings["mlflow_url"] = f"unix:{private / 'mlflow.sock'}"
+        # This process keeps the port, so that no other user can take it while MLflow starts or restarts.
+        for_mlflow.bind(("127.0.0.1", 0))
+        for_mlflow.set_inheritable(True)
+        commands["mlflow"] = [*RISKMILL, "mlflow", "--socket", str(for_mlflow.fileno())]
+        settings["mlflow_url"] = f"http://127.0.0.1:{for_mlflow.getsockname()[1]}"
+        settings["mlflow_token"] = secrets.token_urlsafe(32)
     environment = os.environ | {f"RISKMILL_{k.upper()}": v for k, v in settings.items()}
     environment["TMPDIR"] = str(private)  # What a part leaves there when it is stopped may hold users' rows.
+    environment["PYTHONIOENCODING"] = "utf-8"
     logs = config.folder("logs")
     return [
-        supervisor.Part(name, command, environment, logs / f"{name}.log") for name, command in commands.items()
+        supervisor.Part(name, command, environment, logs / f"{name}.log", inherits=name == "mlflow")
+        for name, command in commands.items()
     ], broker
 
 
@@ -118,8 +130,9 @@ def _redis(program: str, private: Path) -> tuple[list[str], str]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     password, settings = secrets.token_hex(24), private / "redis.conf"
-    settings.write_text(f'bind 127.0.0.1\nport {port}\nrequirepass {password}\nsave ""\ndir "{private}"\n')
-    return [program, str(settings)], f"redis://:{password}@127.0.0.1:{port}/0"
+    lines = ["bind 127.0.0.1", f"port {port}", f"requirepass {password}", 'save ""', f'dir "{private.as_posix()}"']
+    settings.write_text("\n".join(lines), encoding="utf-8")
+    return [*RISKMILL, "tethered", program, str(settings)], f"redis://:{password}@127.0.0.1:{port}/0"
 
 
 def _answers(config: Config) -> bool:

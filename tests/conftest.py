@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from benches import Bench
 from hypothesis import settings
-from servers import Postgres, Stack, needs
+from servers import Postgres, Stack, needs, needs_posix
 
 from riskmill.tracking.config import Config
 
@@ -43,6 +43,7 @@ def stack(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def compose():
+    needs_posix()
     return needs(shutil.which("docker-compose"), "docker-compose on PATH")
 
 

@@ -14,7 +14,7 @@ _NETWORK_NAMESPACE = 0x40000000
 
 
 def can_make_hosts():
-    return bool(shutil.which("ip")) and os.geteuid() == 0
+    return os.name == "posix" and bool(shutil.which("ip")) and os.geteuid() == 0
 
 
 def _ip(*words):

@@ -28,6 +28,10 @@ def needs(found, what):
     return found
 
 
+def needs_posix():
+    needs(os.name == "posix", "POSIX signals and shells")
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
@@ -78,6 +82,7 @@ class Stack(Reachable):
         self.url = f"http://127.0.0.1:{self.port}"
         self.command = [*RISKMILL, "up", f"--port={self.port}", f"--data-dir={folder}/data", f"--workers={workers}"]
         self.environment = os.environ | {"RISKMILL_TOKEN": self.token, "RISKMILL_URL": self.url} | environment
+        self.environment.pop("PYTHONUTF8", None)
         if not redis:
             self.environment["PATH"] = str(Path(sys.executable).parent)
 
@@ -106,7 +111,7 @@ class Stack(Reachable):
         self.__enter__()
 
     def output(self):
-        return (self.folder / "output").read_text()
+        return (self.folder / "output").read_text("utf-8")
 
     def processes(self):
         return psutil.Process(self.process.pid).children(recursive=True)
@@ -124,7 +129,7 @@ class Postgres:
         self.programs, self.port = programs, free_port()
         self.addresses = ",".join(filter(None, ["127.0.0.1", also_on]))
         self.folder = Path(tempfile.mkdtemp(prefix="riskmill-postgres-"))
-        self.user = {"user": "nobody", "cwd": self.folder} if os.geteuid() == 0 else {}
+        self.user = {"user": "nobody", "cwd": self.folder} if os.name == "posix" and os.geteuid() == 0 else {}
 
     @staticmethod
     def find():

@@ -8,6 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
+from servers import needs_posix
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
@@ -27,6 +28,7 @@ def test_examples_and_links(page, stack, tmp_path, monkeypatch):
         if language == "python":
             exec(code, {"__name__": "example"})
         else:
+            needs_posix()
             subprocess.run(["bash", "-euo", "pipefail", "-c", code], check=True)
 
 

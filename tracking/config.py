@@ -22,6 +22,7 @@ class Config(BaseSettings):
     broker_url: SecretStr | None = None
     database_url: SecretStr | None = None
     mlflow_url: str | None = None
+    mlflow_token: SecretStr | None = None
     lease_seconds: float = Field(15, ge=1)
     max_active_jobs: int = 2_000
     max_job_seconds: int = 50_000
@@ -44,6 +45,11 @@ class Config(BaseSettings):
         if self.database_url:
             return self.database_url.get_secret_value()
         return self.folder() / "riskmill.db"
+
+    @property
+    def mlflow_login(self) -> tuple[str, str]:
+        """What MLflow is sent. It is a password, since one in the user's ~/.mlflow would go before a bearer token."""
+        return "riskmill", self.mlflow_token.get_secret_value() if self.mlflow_token else "none"
 
     def folder(self, *parts: str) -> Path:
         """Return a folder in the data directory, which is created private to this user."""

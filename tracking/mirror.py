@@ -27,17 +27,12 @@ class Mirror:
     """Sends jobs to the service's MLflow server. It configures MLflow for the whole process."""
 
     def __init__(self, store: Store, config: Config) -> None:
-        assert config.mlflow_url
-        # MLflow's client cannot use a Unix socket, so it then takes the users' way in.
-        direct = not config.mlflow_url.startswith("unix:")
-        url, token = (config.mlflow_url, None) if direct else (config.local_address, config.known_token())
-        # As a password, since one in the user's ~/.mlflow/credentials would go before a token.
-        login = {"MLFLOW_TRACKING_USERNAME": "riskmill", "MLFLOW_TRACKING_PASSWORD": token or "none"}
+        url, (user, password) = f"{config.mlflow_url}/mlflow", config.mlflow_login
+        login = {"MLFLOW_TRACKING_URI": url, "MLFLOW_TRACKING_USERNAME": user, "MLFLOW_TRACKING_PASSWORD": password}
         os.environ.update(mlflow_server.ENVIRONMENT | _IMPATIENT | _DIRECT | login)
-        os.environ["MLFLOW_TRACKING_URI"] = f"{url}/mlflow"
         from mlflow import MlflowClient
 
-        self.store, self.client, self.rest = store, MlflowClient(f"{url}/mlflow"), Rest(config.mlflow_url)
+        self.store, self.client, self.rest = store, MlflowClient(url), Rest(config)
         self._tables = Tables(store, read)
 
     def send(self, job_id: str, experiment_id: str) -> None:

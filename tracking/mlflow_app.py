@@ -1,6 +1,6 @@
 """MLflow's server as riskmill runs it: it keeps to its own folder, and can erase what was logged.
 
-MLflow loads it through the entry point `mlflow.app`, in the folder that holds its data.
+It runs in the folder that holds its data.
 """
 
 import sqlite3

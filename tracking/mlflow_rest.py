@@ -1,4 +1,4 @@
-"""MLflow's REST API over plain HTTP. Unlike MLflow's own client, it loads at once and can use a Unix socket."""
+"""MLflow's REST API over plain HTTP. Unlike MLflow's own client, it loads at once."""
 
 from contextlib import suppress
 from functools import cache
@@ -8,6 +8,7 @@ import httpx
 
 from riskmill.core.errors import RiskmillError
 from riskmill.core.result.messages import say
+from riskmill.tracking.config import Config
 
 EXPERIMENT = "riskmill"
 
@@ -35,23 +36,19 @@ _REFUSALS = {"INVALID_PARAMETER_VALUE": Refused, "RESOURCE_DOES_NOT_EXIST": Abse
 
 
 @cache
-def connect(url: str) -> httpx.Client:
-    """Connect to `unix:/path/to/socket` or to an HTTP address."""
-    socket = url.removeprefix("unix:") if url.startswith("unix:") else None
+def _connect(url: str, login: tuple[str, str]) -> httpx.Client:
+    timeout = httpx.Timeout(30, connect=3)
     return httpx.Client(
-        base_url="http://localhost" if socket else url,
-        transport=httpx.HTTPTransport(uds=socket),
-        headers={"Accept-Encoding": "identity"},
-        timeout=60,
-        trust_env=False,
+        base_url=url, auth=login, headers={"Accept-Encoding": "identity"}, timeout=timeout, trust_env=False
     )
 
 
 class Rest:
-    """Calls the MLflow server at `url`."""
+    """Calls the service's MLflow server."""
 
-    def __init__(self, url: str) -> None:
-        self._http = connect(url)
+    def __init__(self, config: Config) -> None:
+        assert config.mlflow_url
+        self.http = _connect(config.mlflow_url, config.mlflow_login)
 
     def get(self, path: str, **fields: Any) -> dict[str, Any]:
         return self.call("GET", f"/api/2.0/mlflow/{path}", params=fields)
@@ -62,7 +59,7 @@ class Rest:
     def call(self, method: str, path: str, **options: Any) -> dict[str, Any]:
         """Call any route, such as one that `mlflow_app` adds."""
         try:
-            reply = self._http.request(method, f"/mlflow{path}", timeout=30, **options)
+            reply = self.http.request(method, f"/mlflow{path}", **options)
         except httpx.TransportError as error:
             raise MlflowAway from error
         fields = reply.json() if reply.headers.get("Content-Type", "").startswith("application/json") else {}

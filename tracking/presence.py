@@ -9,11 +9,12 @@ from riskmill.tracking.database import insert
 from riskmill.tracking.schema import Now, State, jobs, outbox, processes, units
 from riskmill.tracking.turns import is_ready, is_running
 
+COMPILER = "compiler"
 _ALIVE = processes.c.alive_until > Now()
 
 
 class Process(BaseModel):
-    """A worker process or a sweeper."""
+    """A worker process, a sweeper, or the compiler that runs once after an installation."""
 
     name: str = Field(description="Its host and process id, and for a worker its number there.")
     role: str

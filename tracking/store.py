@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Mapping
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
@@ -75,12 +75,11 @@ class JobRecord(BaseModel):
     def title(self) -> str:
         return self.name or say("{method} on {table}", method=self.spec["method"], table=self.dataset_name)
 
-    @property
-    def seconds_left(self) -> float | None:
-        """The time to go at the pace so far, once there is a pace."""
-        if self.state.ended or not self.started_at or self.progress < 0.03:
+    def seconds_left(self, workers: int) -> float | None:
+        """The time that so many workers need for the rest. It goes by the work done, so a pause does not count."""
+        if self.state.ended or not workers or self.progress < 0.03:
             return None
-        return max(0, (datetime.now(UTC) - self.started_at).total_seconds()) * (1 / self.progress - 1)
+        return self.cpu_seconds * (1 / self.progress - 1) / workers
 
 
 _JOB_RECORDS = sa.select(

@@ -31,6 +31,13 @@ def others_wait(job_id: sa.ColumnElement[str]) -> sa.ColumnElement[bool]:
     )
 
 
+def count_under_way(engine: sa.Engine, job_id: str) -> int:
+    """Count a job's units that run or are ready: the workers that it could use now."""
+    under_way = sa.select(sa.func.count()).where(units.c.job_id == job_id, is_ready(units) | is_running(units))
+    with engine.connect() as connection:
+        return connection.execute(under_way).scalar_one()
+
+
 class Turns:
     """Shares the workers of one `version` of the code among its jobs."""
 

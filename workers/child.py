@@ -9,6 +9,7 @@ import os
 import pickle
 import signal
 import socket
+import sys
 import threading
 import traceback
 from collections.abc import Callable, Sequence
@@ -18,6 +19,7 @@ from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
@@ -27,9 +29,9 @@ import psutil
 T = TypeVar("T")
 
 WATCH_SECONDS = 0.1
-# A fork server imports the libraries once, so that a new child is ready at once.
-_START_METHOD = "forkserver" if "forkserver" in multiprocessing.get_all_start_methods() else "spawn"
-_context: Any = multiprocessing.get_context(_START_METHOD)
+# A fork server imports the libraries once, so that a new child is ready at once. On macOS a fork is unsafe.
+_context: Any = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
+_preloaded: list[str] = []
 _to_parent: ContextVar[socket.socket] = ContextVar("to_parent")
 
 
@@ -48,7 +50,8 @@ class ChildLost(Exception):
 
 def preload(modules: Sequence[str]) -> None:
     """Name the modules that all children will need. Call it before the first one starts."""
-    _context.set_forkserver_preload(list(modules))
+    _preloaded.extend(modules)
+    _context.set_forkserver_preload(_preloaded)
 
 
 class Child:
@@ -80,6 +83,10 @@ class Child:
         if error is not None:
             raise error
         return value
+
+    def start(self) -> None:
+        """Start the process now, so that the first call need not wait for it."""
+        self._started()
 
     def memory(self) -> int:
         """Return the bytes that the process holds."""
@@ -117,7 +124,7 @@ class Child:
             self.stop()
         if self._running is None:
             pipe, far_end = socket.socketpair()
-            process = _context.Process(target=_serve, args=[far_end], daemon=True)
+            process = _context.Process(target=_serve, args=[far_end, _preloaded], daemon=True)
             with far_end:
                 process.start()
             self._running = process, psutil.Process(process.pid), pipe
@@ -163,9 +170,11 @@ def _receive(pipe: socket.socket) -> Any:
         return pickle.load(stream)
 
 
-def _serve(pipe: socket.socket) -> None:
+def _serve(pipe: socket.socket, modules: Sequence[str]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # A terminal sends Ctrl-C to the parent too, which decides.
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    for module in modules:
+        import_module(module)
     _to_parent.set(pipe)
     with pipe, suppress(EOFError, ConnectionError):
         while True:

@@ -1,7 +1,6 @@
 """A Celery worker: one thread for each unit that it runs at a time, and a child process for each thread."""
 
 import logging
-import os
 import socket
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -16,7 +15,7 @@ from riskmill.core.jobs.version import code_version
 from riskmill.tracking import database
 from riskmill.tracking.config import Config
 from riskmill.tracking.leases import Claim, Leases
-from riskmill.workers import child, heartbeat, steps
+from riskmill.workers import child, compiler, heartbeat, steps
 from riskmill.workers.broker import TASK, Broker
 from riskmill.workers.source import Source
 from riskmill.workers.worker import Compute, Worker
@@ -56,6 +55,7 @@ def main(config: Config, processes: int, take: Take = steps.take) -> None:
     heartbeat.in_background(source.forget_old_files, "Forgetting files", 10)
     heartbeat.in_background(partial(heartbeat.check_version, leases), "Checking the version", 10)
     heartbeat.start(leases, "worker", names)
+    compiler.start(leases)
     node = broker.app.Worker(
         hostname=f"riskmill@{socket.gethostname()}",
         pool="threads",
@@ -71,7 +71,7 @@ def main(config: Config, processes: int, take: Take = steps.take) -> None:
 
 def _in_a_child(take: Take, source: Source) -> Compute:
     own = child.Child()
-    own.call(os.getpid)  # Started now, so that the first job need not wait for it.
+    own.start()
 
     def compute(claim: Claim, watch: Callable[[], None]) -> tuple[steps.Step, float]:
         return own.call(take, claim, watch=watch, answer=source.answer)

@@ -9,6 +9,7 @@ import click
 
 from riskmill.api.cli.options import FILE
 from riskmill.api.cli.roles import configure, data_dir_option
+from riskmill.api.tether import STOP_SIGNALS
 from riskmill.core.errors import RiskmillError
 from riskmill.core.result.messages import say
 
@@ -21,9 +22,8 @@ def _engine(options: dict[str, Any]) -> Any:
 
 def _clean_up_when_stopped() -> None:
     """Treat these signals like Ctrl-C, so that no temporary copy of the store stays behind."""
-    for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), signal.default_int_handler)
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.default_int_handler)
 
 
 @click.command()

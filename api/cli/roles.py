@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from riskmill.api import tether
 from riskmill.core.errors import invalid
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ def configure(options: dict[str, Any]) -> "Config":
 
     from riskmill.tracking.config import Config
 
+    tether.follow()
     # Read when NumPy is first imported. A pool of threaded BLAS libraries is many times slower.
     for library in ("OPENBLAS", "OMP", "MKL", "NUMBA"):
         os.environ[f"{library}_NUM_THREADS"] = "1"
@@ -54,9 +56,10 @@ def configure(options: dict[str, Any]) -> "Config":
 def up(workers: int, **options: Any) -> None:
     """Start the whole service on this machine."""
     config = configure(options)
+    from riskmill.api.cli.terminal import tell
     from riskmill.api.up import up
 
-    up(config, workers, click.echo)
+    up(config, workers, tell)
 
 
 @click.command()
@@ -97,12 +100,13 @@ def sweeper(**options: Any) -> None:
 @click.command()
 @_host
 @data_dir_option
-def mlflow(**options: Any) -> None:
+@click.option("--socket", type=int, hidden=True)
+def mlflow(socket: int | None, **options: Any) -> None:
     """Run the MLflow server of a cluster."""
     config = configure(options)
-    from riskmill.tracking import mlflow_server
+    from riskmill.tracking import mlflow_process
 
-    mlflow_server.main(config)
+    mlflow_process.main(config, socket)
 
 
 @click.command("compile")
@@ -113,4 +117,11 @@ def compile_kernels() -> None:
     warm_up()
 
 
-COMMANDS = [up, serve, worker, sweeper, mlflow, compile_kernels]
+@click.command(hidden=True)
+@click.argument("command", nargs=-1)
+def tethered(command: tuple[str, ...]) -> None:
+    """Run a program until `up` stops."""
+    raise SystemExit(tether.run(command))
+
+
+COMMANDS = [up, serve, worker, sweeper, mlflow, compile_kernels, tethered]

@@ -13,6 +13,13 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from riskmill.core.result.messages import render
+
+
+def tell(words: str, err: bool = False) -> None:
+    """Print a message in the user's language."""
+    click.echo(render(words), err=err)
+
 
 def show_table(names: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     """Print a table. Cells are text, never markup or escape codes."""

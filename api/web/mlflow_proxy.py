@@ -8,7 +8,7 @@ from werkzeug.exceptions import NotFound
 
 from riskmill.api.web.context import service
 from riskmill.core.result.messages import say
-from riskmill.tracking.mlflow_rest import MlflowAway, connect
+from riskmill.tracking.mlflow_rest import MlflowAway
 
 blueprint = Blueprint("mlflow", __name__)
 
@@ -22,7 +22,7 @@ def forward(path: str) -> Response:
     # MLflow's assistant runs shell commands for callers that look local.
     if {"assistant", ".", ".."} & set(path.lower().split("/")):
         raise NotFound(say("This part of MLflow is not offered."))
-    client = connect(service().mlflow_url)
+    client = service().mlflow.http
     headers = {name: request.headers[name] for name in _TO_MLFLOW if request.headers.get(name)}
     query = f"?{quote(request.query_string, safe='%&=+')}" if request.query_string else ""
     outgoing = client.build_request(

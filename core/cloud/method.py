@@ -9,8 +9,8 @@ from riskmill.core.assessment import examples
 from riskmill.core.assessment.memberships import ByMemberships
 from riskmill.core.assessment.method import assessing
 from riskmill.core.assessment.settings import MembershipSettings
-from riskmill.core.weighting.unused import unused_in_system
 from riskmill.core.result.messages import say
+from riskmill.core.weighting.unused import unused_in_system
 
 ENTROPY = 1 / np.sqrt(8 * np.log(2))
 """En in grades, 1 / 2.355, by which neighbouring clouds meet at a half."""

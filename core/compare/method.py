@@ -9,9 +9,9 @@ from riskmill.core.assessment.settings import IndexSettings
 from riskmill.core.compare import with_target, without_target
 from riskmill.core.compare.settings import NAME, Settings
 from riskmill.core.data.training import Training
-from riskmill.core.weighting.unused import unused_in_system
 from riskmill.core.methods import Example, Method, Predictor
 from riskmill.core.result.messages import say
+from riskmill.core.weighting.unused import unused_in_system
 
 
 def _way(training: Training) -> ModuleType:

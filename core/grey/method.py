@@ -7,8 +7,8 @@ from riskmill.core.assessment import examples
 from riskmill.core.assessment.index import ByIndex
 from riskmill.core.assessment.method import assessing
 from riskmill.core.assessment.settings import IndexSettings
-from riskmill.core.weighting.unused import unused_in_system
 from riskmill.core.result.messages import say
+from riskmill.core.weighting.unused import unused_in_system
 
 
 class Settings(IndexSettings, title="GreySettings"):

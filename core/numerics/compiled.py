@@ -29,6 +29,15 @@ def compiled(**options: Any) -> Callable[[Any], Any]:
     return decorate
 
 
+def cache_folder() -> Path | None:
+    """Return where Numba keeps this folder's kernels, if it can keep any."""
+
+    def nothing() -> None: ...
+
+    path = compiled()(nothing).stats.cache_path
+    return Path(path) if path else None
+
+
 @cache
 def _digest(folder: Path) -> str:
     """Digest a folder's sources, and this file, whose options shape the compiled code too."""

@@ -10,7 +10,6 @@ from riskmill.core import methods, plans
 from riskmill.core.data.targets import Grades
 from riskmill.core.data.training import Training
 from riskmill.core.errors import InputError
-from riskmill.core.weighting.unused import unused_in_system
 from riskmill.core.methods import Fit, Method
 from riskmill.core.plans import Plan, Round, within
 from riskmill.core.result import Result
@@ -24,6 +23,7 @@ from riskmill.core.rs_lssvm.settings import GridSettings, Settings
 from riskmill.core.weighting.describe import add_system
 from riskmill.core.weighting.settings import Grading
 from riskmill.core.weighting.system import system_for
+from riskmill.core.weighting.unused import unused_in_system
 
 SPA_GRADE = "SPA grade"
 

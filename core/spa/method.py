@@ -7,9 +7,9 @@ from riskmill.core.assessment.memberships import ByMemberships
 from riskmill.core.assessment.method import assessing
 from riskmill.core.assessment.placed import Placed
 from riskmill.core.assessment.settings import MembershipSettings
-from riskmill.core.weighting.unused import unused_in_system
 from riskmill.core.result.messages import say
 from riskmill.core.weighting.settings import Grading
+from riskmill.core.weighting.unused import unused_in_system
 
 
 class Settings(MembershipSettings, title="SpaSettings"):

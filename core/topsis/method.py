@@ -12,9 +12,9 @@ from riskmill.core.assessment.settings import IndexSettings
 from riskmill.core.data.parts import require_length
 from riskmill.core.data.training import Training
 from riskmill.core.errors import InputError
-from riskmill.core.weighting.unused import unused_in_system
 from riskmill.core.result.messages import say
 from riskmill.core.weighting.system import System
+from riskmill.core.weighting.unused import unused_in_system
 
 
 class Settings(IndexSettings, title="TopsisSettings"):

@@ -1,6 +1,7 @@
 import os
 import shlex
 import subprocess
+import sys
 
 import pytest
 from servers import RISKMILL
@@ -29,8 +30,10 @@ def test_redirected_output_is_utf_8_whatever_the_code_page(tmp_path):
 )
 def test_words_are_quoted_for_either_shell(word, for_cmd):
     assert shlex.split(quoted(word, windows=False)) == [word]
-    assert subprocess.check_output(["sh", "-c", f"printf %s {quoted(word, windows=False)}"], text=True) == word
     assert quoted(word, windows=True) == for_cmd
+    echo = [sys.executable, "-c", "import sys; print(ascii(sys.argv[1]))", word]
+    line = " ".join(quoted(each, windows=os.name == "nt") for each in echo)
+    assert subprocess.check_output(line, shell=True, text=True).strip() == ascii(word)
 
 
 def test_line_ends_do_not_change_the_version(tmp_path):

@@ -4,6 +4,7 @@ import os
 import random
 import signal
 import sqlite3
+import sys
 import time
 from contextlib import closing, suppress
 
@@ -11,7 +12,7 @@ import psutil
 import pytest
 from benches import Bench
 from jobs import run
-from servers import Stack, eventually
+from servers import Stack, eventually, needs
 
 from riskmill.tracking import backup, database
 from riskmill.tracking.config import Config
@@ -41,6 +42,7 @@ STEADY = NO_FOLDS | {"params": {"connective": "or", "effort": 4}}
 
 @pytest.fixture(scope="module", params=["Redis", "file transport"])
 def stack(request, tmp_path_factory):
+    needs(sys.platform == "linux", "Linux's fork server")
     folder = tmp_path_factory.mktemp("stopping")
     (folder / "sitecustomize.py").write_text(TRAPS)
     redis = request.param == "Redis" and request.getfixturevalue("redis_server")

@@ -20,6 +20,7 @@ from riskmill.core.scoring.review import Review
 from riskmill.tracking import presence
 from riskmill.tracking.schema import State
 from riskmill.tracking.store import JobRecord
+from riskmill.tracking.turns import count_under_way
 
 JOBS_PER_PAGE, MOST_SIDE_BY_SIDE = 50, 8
 
@@ -72,9 +73,14 @@ def status(job_id: str) -> dict[str, Any]:
     """What a running job's page polls."""
     store = service().store
     record, preview = store.job(job_id), store.preview(job_id)
+    workers, is_compiling = (
+        presence.count_alive(store.engine),
+        presence.count_alive(store.engine, presence.COMPILER) > 0,
+    )
+    left = None if is_compiling else record.seconds_left(min(workers, count_under_way(store.engine, job_id)))
     return {
         "ended": record.state.ended,
-        "html": render_template("progress.html", job=record, workers=presence.count_alive(store.engine)),
+        "html": render_template("progress.html", job=record, left=left, workers=workers, compiling=is_compiling),
         "chart": preview and Chart(**preview).model_dump(),
     }
 

@@ -10,7 +10,7 @@ from riskmill.api.web.pages import pages
 from riskmill.api.web.schemas import Registration
 from riskmill.core.errors import parse
 from riskmill.core.result.messages import say
-from riskmill.tracking.mlflow_rest import MlflowAway, Rest
+from riskmill.tracking.mlflow_rest import MlflowAway
 
 
 def _link(place: str) -> str:
@@ -25,7 +25,7 @@ def _wait(words: str) -> ResponseReturnValue:
 @pages.get("/runs")
 def mlflow_runs() -> ResponseReturnValue:
     try:
-        experiment_id = Rest(service().mlflow_url).experiment()
+        experiment_id = service().mlflow.experiment()
     except MlflowAway:
         return _wait(say("MLflow is starting or is away. The table of runs opens here as soon as it answers."))
     return redirect(_link(f"/experiments/{experiment_id}/runs"))
