@@ -35,6 +35,7 @@ services:
     environment:
       <<: [*settings, *mlflow]
       RISKMILL_HOST: 0.0.0.0
+      RISKMILL_LANGUAGE: ${RISKMILL_LANGUAGE:-}
       RISKMILL_TOKEN: ${RISKMILL_TOKEN:?set it to a long random string}
       RISKMILL_TRUSTED_HOSTS: ${RISKMILL_TRUSTED_HOSTS:-}
       RISKMILL_TRUSTED_PROXY: ${RISKMILL_TRUSTED_PROXY:-}

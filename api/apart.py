@@ -12,6 +12,9 @@ import pandas as pd
 from riskmill.core import methods, tables
 from riskmill.core.errors import InputError
 from riskmill.core.report import spreadsheets
+from riskmill.core.report import workbook as workbooks
+from riskmill.core.result import Result
+from riskmill.core.result.languages import Language, speaking, spoken
 from riskmill.core.result.messages import say
 from riskmill.core.scoring.model import Model, Prediction
 from riskmill.core.scoring.review import Review, scoring_notices
@@ -67,6 +70,11 @@ def score_file(model: Model, content: bytes, reading: Reading, allow_absent: boo
 def score_table(model: Model, table: Table, unseen: pd.DataFrame | None) -> bytes:
     """Return a job's own rows as CSV, with their results and any held-out answers."""
     return _call(_score_table, model, table, unseen)
+
+
+def workbook(result: Result, command: str, model: Model, table: Table, unseen: pd.DataFrame | None) -> bytes:
+    """Return a result's workbook with all rows of the job's table."""
+    return _call(workbooks.with_all_rows, result, command, model, table, unseen)
 
 
 def review(model: Model, contents: list[bytes], reading: Reading, allow_absent: bool) -> Review:
@@ -132,7 +140,7 @@ def _call(function: Callable[..., T], *arguments: Any) -> T:
     except Empty:
         own = child.Child()
     try:
-        return own.call(_politely, function, *arguments)
+        return own.call(_politely, spoken(), function, *arguments)
     except child.ChildLost:
         raise InputError(
             say("The process that worked on this ended, most likely for lack of memory. Send fewer rows."), "file"
@@ -143,6 +151,7 @@ def _call(function: Callable[..., T], *arguments: Any) -> T:
         _idle.put(own)
 
 
-def _politely(function: Callable[..., T], *arguments: Any) -> T:
+def _politely(language: Language, function: Callable[..., T], *arguments: Any) -> T:
     give_way()
-    return function(*arguments)
+    with speaking(language):
+        return function(*arguments)

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 import httpx
 
 from riskmill.core.errors import InputError, RiskmillError
+from riskmill.core.result.languages import Language
 from riskmill.core.result.messages import say
 from riskmill.tracking.config import Config
 
@@ -24,9 +25,11 @@ class Client:
     ----------
     url, token
         By default `RISKMILL_URL` and `RISKMILL_TOKEN`, or else those of a `riskmill up` in this folder.
+    language
+        Of messages, results and files: en or zh. By default `RISKMILL_LANGUAGE`, or else English.
     """
 
-    def __init__(self, url: str | None = None, token: str | None = None) -> None:
+    def __init__(self, url: str | None = None, token: str | None = None, language: Language | None = None) -> None:
         config = Config()
         self.url = (url or config.address).rstrip("/")
         if not (token := token or config.known_token()):
@@ -37,6 +40,7 @@ class Client:
         self._http = httpx.Client(
             base_url=f"{self.url}/api/v1",
             headers={"Authorization": f"Bearer {token}"},
+            params={"language": language} if (language := language or config.language) else {},
             timeout=300,
             transport=httpx.HTTPTransport() if is_direct else None,
         )
@@ -77,9 +81,14 @@ class Client:
     def job(self, job_id: str) -> Json:
         return self._send("GET", f"/jobs/{job_id}").json()
 
-    def jobs(self, limit: int = 50, offset: int = 0) -> list[Json]:
-        """List jobs, the newest first."""
-        return self._send("GET", "/jobs", params={"limit": limit, "offset": offset}).json()["jobs"]
+    def jobs(self, limit: int = 50, offset: int = 0, **wanted: str) -> list[Json]:
+        """List jobs, the newest first. `search`, `state`, `method` and `dataset` narrow the list."""
+        return self._send("GET", "/jobs", params={"limit": limit, "offset": offset, **wanted}).json()["jobs"]
+
+    def tables(self, limit: int = 50, offset: int = 0, search: str = "") -> list[Json]:
+        """List uploaded tables, the newest first."""
+        wanted = {"limit": limit, "offset": offset, "search": search}
+        return self._send("GET", "/datasets", params=wanted).json()["datasets"]
 
     def wait(
         self, job_id: str, timeout: float = float("inf"), report: Callable[[Json], None] = lambda job: None
@@ -121,7 +130,7 @@ class Client:
         return self._send("GET", f"/jobs/{job_id}/result", params=choice).json()
 
     def download(self, job_id: str, name: str, **choice: int | str) -> bytes:
-        """Fetch `model.json`, `report.html`, `tables.xlsx`, `predictions.csv`, or `charts/KEY.svg` or `.png`."""
+        """Fetch `model.json`, `report.html`, `report.docx`, `tables.xlsx`, `predictions.csv` or `charts/KEY.png`."""
         return self._send("GET", f"/jobs/{job_id}/{name}", params=choice).content
 
     def predict(

@@ -1,11 +1,15 @@
 """The command that repeats a job."""
 
 import json
+from contextlib import suppress
 from typing import Any
+
+from pydantic import BaseModel
 
 from riskmill.api.quoting import quoted
 from riskmill.core import methods
 from riskmill.core.jobs import JobSpec
+from riskmill.core.methods.settings_text import describe, json_or_text, typed
 from riskmill.core.result import Choice
 from riskmill.core.tables import Reading
 
@@ -17,7 +21,8 @@ def command(spec: JobSpec, file_name: str, reading: Reading, choice: Choice | No
     corrections = reading.model_dump(
         exclude_defaults=True, exclude={"roles", "grades", "missing", "not_missing", "transpose"}
     )
-    params = methods.find(spec.method).settings(**spec.params).model_dump(mode="json", exclude_defaults=True)
+    settings = methods.find(spec.method).settings(**spec.params)
+    params = settings.model_dump(mode="json", exclude_defaults=True)
     options: list[tuple[str, Any]] = [
         ("target", spec.target),
         ("target-kind", None if spec.target_kind == "auto" else spec.target_kind),
@@ -30,7 +35,7 @@ def command(spec: JobSpec, file_name: str, reading: Reading, choice: Choice | No
         ),
         ("period", spec.period),
         ("rater", spec.rater),
-        *(("param", f"{name}={_typed(value)}") for name, value in params.items()),
+        *(("param", f"{name}={_typed(settings, params, name)}") for name, value in params.items()),
         ("folds", None if folds == 5 else folds),
         ("group", spec.validation.group),
         ("test", spec.validation.test),
@@ -52,9 +57,13 @@ def command(spec: JobSpec, file_name: str, reading: Reading, choice: Choice | No
     return " ".join(["riskmill run", spec.method, quoted(path, windows), *words, *flags])
 
 
-def _typed(value: Any) -> str:
-    return (
-        value
-        if isinstance(value, str) and value.isalpha()
-        else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-    )
+def _typed(settings: BaseModel, params: dict[str, Any], name: str) -> str:
+    """Write a setting as a person would type it, or else as JSON."""
+    value = params[name]
+    plainly = typed(value["*"] if isinstance(value, dict) and list(value) == ["*"] else value).replace(", ", ",")
+    setting = next(each for each in describe(type(settings)) if each.name == name)
+    with suppress(ValueError):
+        again = None if setting.names_file(plainly) else type(settings)(**params | {name: json_or_text(plainly)})
+        if again and again.model_dump(mode="json") == settings.model_dump(mode="json"):
+            return plainly
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

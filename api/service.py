@@ -3,20 +3,25 @@
 import hashlib
 import logging
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 import pandas as pd
+from pydantic_core import from_json
 
 from riskmill.api import apart, repeat, variants
 from riskmill.core import methods
 from riskmill.core.errors import InputError, RiskmillError
 from riskmill.core.jobs import Job, JobSpec
-from riskmill.core.jobs.finished import MODEL, Finished
+from riskmill.core.jobs.finished import MODEL, RESULT, Finished, result_file
 from riskmill.core.jobs.scoring import PREVIOUS, ScoringSpec
 from riskmill.core.jobs.version import code_version
+from riskmill.core.report import workbook
+from riskmill.core.report.figures import headline
 from riskmill.core.result import Choice, Result
-from riskmill.core.result.messages import say, sentences
+from riskmill.core.result.languages import spoken
+from riskmill.core.result.messages import render, say, sentences
 from riskmill.core.scoring.model import Model
 from riskmill.core.tables import Preview, Reading, Table
 from riskmill.tracking import mlflow_registry, outbox
@@ -45,6 +50,7 @@ class Service:
         self.store, self.broker, self.config = store, broker, config
         self._tables = Tables(store, apart.read)
         self._finished = lru_cache(16)(lambda job_id: self._tables.finished(store.job(job_id)))
+        self._headline = lru_cache(10_000)(lambda job_id, name: headline(from_json(store.file(job_id, name))))
 
     def upload(self, name: str, content: bytes, reading: Reading) -> tuple[str, Preview]:
         """Keep a file if it can be read as a table."""
@@ -61,9 +67,8 @@ class Service:
         example = methods.find(method).example
         assert example
         content = example.make().to_csv(index=False).encode()
-        return self.upload(f"{example.title} (synthetic).csv", content, Reading())[0], JobSpec(
-            method=method, **example.job
-        )
+        name = render(say("{title} (synthetic)", title=example.title))
+        return self.upload(f"{name}.csv", content, Reading())[0], JobSpec(method=method, **example.job)
 
     def table(self, dataset_id: str) -> Table:
         return self._tables.load(dataset_id)
@@ -93,7 +98,7 @@ class Service:
         corrections, sha256 = reading.model_dump(exclude_defaults=True), hashlib.sha256(content).hexdigest()
         dataset_id = self.store.add_dataset(_printable(name) or "table", content, sha256, corrections)
         inputs = {MODEL: model.model_dump_json().encode()} | ({PREVIOUS: previous[0]} if previous else {})
-        fields = spec.model_copy(update={"has_previous": bool(previous)}).model_dump(mode="json")
+        fields = spec.model_copy(update={"has_previous": bool(previous), "language": spoken()}).model_dump(mode="json")
         job_id = self.store.add_job(dataset_id, fields, fields, code_version(), None, None, inputs)
         log.info("job %s accepted: %s", job_id, spec.method)
         self.broker.publish(job_id)
@@ -164,6 +169,24 @@ class Service:
         """Return that variant's held-out answers, if it has any."""
         finished, variant = self._open(job_id, choice)
         return finished.unseen(variant)
+
+    def headline(self, job: JobRecord) -> str:
+        """Return the main figure of the variant that a job serves, if it has one."""
+        if job.state is not State.SUCCEEDED or job.is_scoring:
+            return ""
+        with suppress(NotFound):  # The job's own choice has no file of that name.
+            if job.variant:
+                return self._headline(job.id, result_file(job.variant))
+        return self._headline(job.id, RESULT)
+
+    def workbook(self, job_id: str, choice: Mapping[str, Any], windows: bool) -> bytes:
+        """Return that variant's workbook."""
+        result = self.result(job_id, choice)
+        command = self.command(job_id, result, windows)
+        if not workbook.is_cut_short(result):
+            return workbook.workbook(result, command)
+        table = self.table(self.store.job(job_id).dataset)
+        return apart.workbook(result, command, self.model(job_id, choice), table, self.unseen(job_id, choice))
 
     @property
     def mlflow(self) -> Rest:

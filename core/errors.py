@@ -25,12 +25,13 @@ class RiskmillError(Exception):
 class InputError(RiskmillError, ValueError):
     """A table, setting or row that cannot be used.
 
-    `field` is the dotted name of the request field at fault, where there is one.
+    `field` is the dotted name of the request field at fault, where there is one. If the message begins with that name,
+    `fault` is the rest, for a form that shows it beside the field.
     """
 
-    def __init__(self, message: str, field: str | None = None) -> None:
+    def __init__(self, message: str, field: str | None = None, fault: str | None = None) -> None:
         super().__init__(message)
-        self.field = field
+        self.field, self.fault = field, fault or message
 
 
 @contextmanager
@@ -65,19 +66,50 @@ def unknown(what: str, name: object, known: Iterable[str], field: str | None = N
 def invalid(error: "ValidationError", under: str = "") -> InputError:
     """Turn pydantic's first complaint into an error that names the field."""
     first = error.errors(include_url=False)[0]
-    field = ".".join(str(part) for part in (under, *first["loc"]) if part != "")
+    cause = first.get("ctx", {}).get("error")
+    # A check of several settings together names the one to change.
+    own = [cause.field] if isinstance(cause, InputError) and cause.field and not first["loc"] else []
+    field = ".".join(str(part) for part in (under, *first["loc"], *own) if part != "")
     fault = _fault(first)
-    return InputError(say("{field}: {fault}", field=field, fault=fault) if field else fault, field or None)
+    return InputError(say("{field}: {fault}", field=field, fault=fault) if field else fault, field or None, fault)
 
 
 def _fault(complaint: Mapping[str, Any]) -> str:
     """Return one of pydantic's complaints as a sentence, in the words of our own validator if that raised it."""
-    if complaint["type"] == "extra_forbidden":
-        return say("There is no such field; remove it.")
-    cause = complaint.get("ctx", {}).get("error")
+    kind, limits = complaint["type"], complaint.get("ctx", {})
+    cause = limits.get("error")
     if isinstance(cause, RiskmillError):
         return cause.message
-    return say("{fault}.", fault=cause.args[0] if isinstance(cause, ValueError) and cause.args else complaint["msg"])
+    if isinstance(cause, ValueError) and cause.args:
+        return say("{fault}.", fault=cause.args[0])
+    match kind:
+        case "extra_forbidden":
+            return say("There is no such field; remove it.")
+        case "missing":
+            return say("This is required.")
+        case "int_parsing" | "int_from_float" | "int_type":
+            return say("Give a whole number.")
+        case "float_parsing" | "float_type" | "finite_number":
+            return say("Give a finite number, such as 0.5.")
+        case "bool_parsing" | "bool_type":
+            return say("Give true or false.")
+        case "literal_error" | "enum":
+            return say("Give {choices}.", choices=limits["expected"])
+        case "greater_than":
+            return say("Give a number above {limit:g}.", limit=limits["gt"])
+        case "greater_than_equal":
+            return say("Give {limit:g} or more.", limit=limits["ge"])
+        case "less_than":
+            return say("Give a number below {limit:,.10g}.", limit=limits["lt"])
+        case "less_than_equal":
+            return say("Give {limit:,.10g} or less.", limit=limits["le"])
+        case "too_short":
+            return say("Give at least {count:,} of them.", count=limits["min_length"])
+        case "too_long":
+            return say("Give at most {count:,} of them.", count=limits["max_length"])
+        case "string_too_long":
+            return say("Give at most {count:,} characters.", count=limits["max_length"])
+    return say("{fault}.", fault=complaint["msg"])
 
 
 def parse(model: type[M], values: Mapping[str, Any], under: str = "") -> M:

@@ -9,6 +9,7 @@ from werkzeug.test import encode_multipart
 from riskmill.api.web.app import create_app
 from riskmill.core.jobs.version import code_version
 from riskmill.tracking.leases import Leases
+from riskmill.tracking.listing import JobSearch, find_jobs
 from riskmill.workers.source import Source
 from riskmill.workers.steps import Steps
 from riskmill.workers.worker import Worker
@@ -24,6 +25,9 @@ class Bench:
         self.leases = Leases(self.store.engine, code_version(), 30)
         self.http = self.app.test_client()
         self.http.environ_base["HTTP_AUTHORIZATION"] = "Bearer secret"
+
+    def jobs(self):
+        return find_jobs(self.store.engine, JobSearch(limit=1_000))[0]
 
     def upload(self, path, **form):
         fields = {"file": FileStorage(BytesIO(path.read_bytes()), path.name), **form}

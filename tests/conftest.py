@@ -48,12 +48,24 @@ def compose():
 
 
 @pytest.fixture(scope="session")
-def browser():
+def playwright():
     from playwright.sync_api import sync_playwright
 
-    chromium = needs(shutil.which("chromium"), "chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+    with sync_playwright() as driver:
+        yield driver
+
+
+@pytest.fixture(scope="session")
+def browser(playwright):
+    return playwright.chromium.launch(executable_path=needs(shutil.which("chromium"), "chromium on PATH"))
+
+
+@pytest.fixture
+def page(browser, stack):
+    from browsing import visiting
+
+    with visiting(browser, stack) as signed_in:
+        yield signed_in
 
 
 @pytest.fixture(scope="session")

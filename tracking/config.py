@@ -6,6 +6,8 @@ from pathlib import Path
 from pydantic import Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from riskmill.core.result.languages import Language
+
 
 class Config(BaseSettings):
     """Each field may be set by a `RISKMILL_*` environment variable."""
@@ -23,6 +25,7 @@ class Config(BaseSettings):
     database_url: SecretStr | None = None
     mlflow_url: str | None = None
     mlflow_token: SecretStr | None = None
+    language: Language | None = None
     lease_seconds: float = Field(15, ge=1)
     max_active_jobs: int = 2_000
     max_job_seconds: int = 50_000

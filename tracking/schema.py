@@ -159,6 +159,17 @@ files = sa.Table(
     sa.Column("content", sa.LargeBinary, nullable=False),
 )
 
+# What one browser has typed into the form of one method, for one upload. Backups leave it out.
+drafts = sa.Table(
+    "drafts",
+    metadata,
+    sa.Column("upload_id", sa.ForeignKey("datasets.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column("browser", Id, primary_key=True),
+    sa.Column("method", Text, primary_key=True),
+    sa.Column("content", sa.JSON, nullable=False),
+    sa.Column("touched_at", sa.Double, nullable=False),
+)
+
 # A row says that MLflow has not yet heard of a change to this job.
 outbox = sa.Table(
     "outbox",

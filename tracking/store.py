@@ -82,7 +82,7 @@ class JobRecord(BaseModel):
         return self.cpu_seconds * (1 / self.progress - 1) / workers
 
 
-_JOB_RECORDS = sa.select(
+JOB_RECORDS = sa.select(
     *(column for column in jobs.c if column.name in JobRecord.model_fields),
     datasets.c.id.label("dataset"),
     datasets.c.name.label("dataset_name"),
@@ -161,14 +161,6 @@ class Store:
         )
         return DatasetRecord(**row._asdict())
 
-    def unused_datasets(self, limit: int) -> list[DatasetRecord]:
-        """List the uploads that no job uses under any reading, the newest first."""
-        uploads_in_use = sa.select(sa.func.coalesce(datasets.c.upload_id, datasets.c.id)).join_from(datasets, jobs)
-        unused = datasets.select().where(datasets.c.upload_id.is_(None), datasets.c.id.not_in(uploads_in_use))
-        with self.engine.connect() as connection:
-            rows = connection.execute(unused.order_by(datasets.c.created_at.desc()).limit(limit))
-            return [DatasetRecord(**row._asdict()) for row in rows]
-
     def content(self, sha256: str) -> bytes:
         return self._one(
             sa.select(blobs.c.content).where(blobs.c.sha256 == sha256), say("There is no such file.")
@@ -216,7 +208,7 @@ class Store:
 
     def job_with_key(self, key: str) -> JobRecord | None:
         with self.engine.connect() as connection:
-            row = connection.execute(_JOB_RECORDS.where(jobs.c.idempotency_key == key)).first()
+            row = connection.execute(JOB_RECORDS.where(jobs.c.idempotency_key == key)).first()
         return None if row is None else JobRecord(**row._asdict())
 
     def count_active(self) -> int:
@@ -228,13 +220,14 @@ class Store:
             if labels and connection.execute(jobs.update().where(jobs.c.id == job_id).values(labels)).rowcount:
                 outbox.note_change(connection, job_id)
 
-    def delete_job(self, job_id: str) -> None:
-        """Delete a job, stopping it if it runs. A file that was sent only to be scored goes with it."""
-        job = self.job(job_id)
+    def delete_job(self, *job_ids: str) -> None:
+        """Delete jobs, stopping any that runs. A file that was sent only to be scored goes with its job."""
+        doomed = list(map(self.job, job_ids))
         with space.erasing(self.engine) as connection:
-            _delete_jobs(connection, jobs.c.id == job_id)
-        if job.is_scoring and not self._has_jobs(job.dataset):
-            self.delete_dataset(job.dataset)
+            _delete_jobs(connection, jobs.c.id.in_(job_ids))
+        for job in doomed:
+            if job.is_scoring and not self._has_jobs(job.dataset):
+                self.delete_dataset(job.dataset)
 
     def _has_jobs(self, upload_id: str) -> bool:
         using = sa.select(jobs.c.id).join(datasets).where(_readings_of(upload_id))
@@ -242,13 +235,7 @@ class Store:
             return connection.scalar(using.limit(1)) is not None
 
     def job(self, job_id: str) -> JobRecord:
-        return JobRecord(**self._one(_JOB_RECORDS.where(jobs.c.id == job_id), _no_job(job_id))._asdict())
-
-    def jobs(self, limit: int, offset: int = 0) -> list[JobRecord]:
-        """List jobs, the newest first."""
-        with self.engine.connect() as connection:
-            rows = connection.execute(_JOB_RECORDS.order_by(jobs.c.created_at.desc()).limit(limit).offset(offset))
-            return [JobRecord(**row._asdict()) for row in rows]
+        return JobRecord(**self._one(JOB_RECORDS.where(jobs.c.id == job_id), _no_job(job_id))._asdict())
 
     def provenance(self, job_id: str) -> dict[str, Any]:
         """Return a job's settings, defaults included."""

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from riskmill.api.cli import analysis, operations, remote, roles
+from riskmill.api.cli.language import offer_languages
 from riskmill.core.errors import InputError, RiskmillError
 from riskmill.core.result.messages import render, say
 
@@ -34,3 +35,6 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # Windows would use its local code page, which lacks most characters.
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+
+
+offer_languages(main)

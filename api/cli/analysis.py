@@ -1,7 +1,6 @@
 """Commands that work on a table in this process, with no service."""
 
 import os
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ import click
 from riskmill.api.cli.options import (
     FILE,
     JobCommand,
+    charts_option,
     job_fields,
     job_options,
     json_option,
@@ -19,6 +19,7 @@ from riskmill.api.cli.options import (
 )
 from riskmill.api.cli.tables import inspect, reading_of, reading_options
 from riskmill.core.errors import InputError, parse
+from riskmill.core.result.languages import speaking, spoken
 from riskmill.core.result.messages import render, say
 
 _absent_option = click.option(
@@ -32,42 +33,31 @@ _absent_option = click.option(
 @job_options
 @reading_options
 @out_option
+@charts_option
 @variant_option
 @json_option
-def run(method: str, file: Path, out: Path, variant: str | None, as_json: bool, **options: Any) -> None:
+def run(method: str, file: Path, out: Path, charts: str, variant: str | None, as_json: bool, **options: Any) -> None:
     """Run a job in this process, with no service."""
     from riskmill.api import repeat
     from riskmill.api.cli import terminal
+    from riskmill.api.cli.files import files_of
     from riskmill.core import plans
     from riskmill.core.jobs import Job, JobSpec
-    from riskmill.core.jobs.finished import MODEL, RESULT, Finished, model_file
-    from riskmill.core.report import html, spreadsheets
+    from riskmill.core.jobs.finished import Finished, model_file
     from riskmill.core.tables import Reading, read_file
 
     reading, test = reading_of(options), options["test"]
     spec = parse(JobSpec, job_fields(method, options, test and test.name) | {"method": method})
     job = Job(read_file(file, reading), spec, test and read_file(test, Reading(sheet=options["test_sheet"])))
     out.mkdir(parents=True, exist_ok=True)
-    with terminal.progress() as show:
-        outcome = plans.run(job.plan(), os.cpu_count() or 1, show)
-    stored = outcome.files()
+    with terminal.progress() as show, speaking("en"):  # What is stored is the same in every language.
+        stored = plans.run(job.plan(), os.cpu_count() or 1, show).files()
     finished = Finished(stored.__getitem__, lambda: job.table)
     offered = variant in [choice.id for choice in finished.default.variants]
     shown = variant if offered else None  # A mistyped variant must not cost the whole run.
-    result, model = finished.result(shown), finished.model(shown)
-    title, command = (
-        say("{method} on {table}", method=method, table=file.name),
-        repeat.command(spec, file.name, reading, result.choice, windows=os.name == "nt"),
-    )
-    with ThreadPoolExecutor(1) as pool:  # A long table's rows are scored while the report is drawn.
-        rows = pool.submit(lambda: spreadsheets.csv_file(model.annotate(job.table, held_out=finished.unseen(shown))))
-        files = {
-            RESULT: result.model_dump_json().encode(),
-            MODEL: model.model_dump_json().encode(),
-            "report.html": html.report(result, title, command),
-            "tables.xlsx": spreadsheets.result_workbook(result),
-            "predictions.csv": rows.result(),
-        }
+    result, title = finished.result(shown), say("{method} on {table}", method=method, table=file.name)
+    command = repeat.command(spec, file.name, reading, result.choice, windows=os.name == "nt")
+    files = files_of(finished, shown, job.table, title, command, charts)
     if result.choice:
         files |= {model_file(each.id): stored[model_file(each.id)] for each in result.variants}
     terminal.save_and_show(files, out, as_json)
@@ -164,7 +154,7 @@ def _load(model: str, variant: str | None) -> Any:
         raise InputError(say("There is no file '{model}'. Give a model.json, or a job's id.", model=model))
     from riskmill.api.client import Client
 
-    with Client() as client:
+    with Client(language=spoken()) as client:
         return Model.parse(client.download(model, "model.json", **({"variant": variant} if variant else {})))
 
 

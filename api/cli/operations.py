@@ -11,7 +11,7 @@ from riskmill.api.cli.options import FILE
 from riskmill.api.cli.roles import configure, data_dir_option
 from riskmill.api.tether import STOP_SIGNALS
 from riskmill.core.errors import RiskmillError
-from riskmill.core.result.messages import say
+from riskmill.core.result.messages import render, say
 
 
 def _engine(options: dict[str, Any]) -> Any:
@@ -34,7 +34,8 @@ def backup(file: Path, **options: Any) -> None:
     from riskmill.tracking.backup import back_up
 
     _clean_up_when_stopped()
-    click.echo(f"Backed up {back_up(_engine(options), file):,} jobs to {file}")
+    count = back_up(_engine(options), file)
+    click.echo(render(say("Backed up {count:,} jobs to {file}", count=count, file=file)))
 
 
 @click.command()
@@ -45,7 +46,7 @@ def restore(file: Path, **options: Any) -> None:
     from riskmill.tracking.backup import restore
 
     _clean_up_when_stopped()
-    click.echo(f"Restored {restore(_engine(options), file):,} jobs")
+    click.echo(render(say("Restored {count:,} jobs", count=restore(_engine(options), file))))
 
 
 @click.command()

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from riskmill.core.errors import InputError
-from riskmill.core.result.messages import say
+from riskmill.core.result.messages import render, say
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -17,11 +17,12 @@ class JobCommand(click.Command):
     """A command whose help ends with every method's settings."""
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        from riskmill.api.settings_text import describe
         from riskmill.core import methods
+        from riskmill.core.methods.settings_text import describe
 
         for method in methods.every():
-            with formatter.section(f"Settings of {method.name} ({method.title}), for --param"):
+            heading = say("Settings of {name} ({title}), for --param", name=method.name, title=method.title)
+            with formatter.section(render(heading)):
                 formatter.write_dl([(f"{each.name}={each.default}", each.help) for each in describe(method.settings)])
 
 
@@ -34,12 +35,15 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 variant_option = click.option(
     "--variant", metavar="ID", help="One of the job's variants, such as n_rules_3 or ridge.  [default: the job's model]"
 )
+charts_option = click.option(
+    "--charts", type=click.Choice(["svg", "png"]), default="png", show_default=True, help="The figures' format."
+)
 out_option = click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
     default="riskmill-out",
     show_default=True,
-    help="The folder for the result, model, report, workbook and predictions.",
+    help="The folder for the result, model, reports, figures, workbook and predictions.",
 )
 job_options = with_options(
     click.option("--target", metavar="COL", help="The column to predict."),
@@ -91,8 +95,8 @@ def job_fields(method: str, options: dict[str, Any], test: str | None = None) ->
 
 def _params(method: str, texts: dict[str, str]) -> dict[str, Any]:
     """Read each value as JSON or a word or, for a setting that takes one, as the name of a file."""
-    from riskmill.api.settings_text import describe, json_or_text
     from riskmill.core import methods
+    from riskmill.core.methods.settings_text import describe, json_or_text
 
     params = {name: json_or_text(text) for name, text in texts.items()}
     for setting in describe(methods.find(method).settings):

@@ -18,6 +18,8 @@ from riskmill.api.cli.options import (
 )
 from riskmill.api.cli.tables import reading_of, reading_options
 from riskmill.core.errors import InputError, RiskmillError
+from riskmill.core.result.languages import spoken
+from riskmill.core.result.messages import counted, render, say, term
 
 if TYPE_CHECKING:
     from riskmill.api.client import Client
@@ -34,7 +36,7 @@ _following = with_options(
 def _client() -> "Client":
     from riskmill.api.client import Client
 
-    return click.get_current_context().with_resource(Client())
+    return click.get_current_context().with_resource(Client(language=spoken()))
 
 
 def _follow(client: "Client", job: dict[str, Any], options: dict[str, Any]) -> None:
@@ -47,10 +49,10 @@ def _follow(client: "Client", job: dict[str, Any], options: dict[str, Any]) -> N
     with terminal.progress() as show:
         job = client.wait(job["id"], report=lambda job: show(job["progress"]))
     if job["state"] != "succeeded":
-        raise RiskmillError(job["error"] or "The job was cancelled.")
+        raise RiskmillError(job["error"] or say("The job was cancelled."))
     choice = {"variant": options["variant"]} if options["variant"] else {}
     files = {"result.json": client.download(job["id"], "result", **choice)}
-    names = ["model.json", "report.html", "tables.xlsx", "predictions.csv"]
+    names = ["model.json", "report.html", "report.docx", "tables.xlsx", "predictions.csv"]
     if options["charts"]:
         names += [f"charts/{chart['key']}.{options['charts']}" for chart in json.loads(files["result.json"])["charts"]]
     files |= {name: client.download(job["id"], name, **choice) for name in names}
@@ -65,10 +67,17 @@ def _show(value: Any, as_json: bool, names: list[str], rows: list[list[Any]]) ->
 
 def _show_jobs(value: Any, found: list[dict[str, Any]], as_json: bool) -> None:
     rows = [
-        [job["id"], job["name"], job["spec"]["method"], job["dataset_name"], job["state"], f"{job['progress']:.0%}"]
+        [
+            job["id"],
+            job["name"],
+            job["spec"]["method"],
+            job["dataset_name"],
+            term(job["state"]),
+            f"{job['progress']:.0%}",
+        ]
         for job in found
     ]
-    _show(value, as_json, ["id", "name", "method", "table", "state", "progress"], rows)
+    _show(value, as_json, [say("id"), say("name"), say("method"), say("table"), say("state"), say("progress")], rows)
 
 
 @click.command(cls=JobCommand)
@@ -99,12 +108,15 @@ def _test_table(client: "Client", options: dict[str, Any]) -> list[str]:
 
 @click.group(invoke_without_command=True)
 @click.option("--limit", default=20, show_default=True)
+@click.option("--search", metavar="WORDS", help="Words in a job's name, table, method or target.")
+@click.option("--state", help="queued, running, succeeded, failed or cancelled.")
+@click.option("--method", help="Only this method's jobs.")
 @json_option
 @click.pass_context
-def jobs(context: click.Context, limit: int, as_json: bool) -> None:
+def jobs(context: click.Context, limit: int, as_json: bool, **wanted: Any) -> None:
     """List the service's jobs, or act on one."""
     if context.invoked_subcommand is None:
-        found = _client().jobs(limit)
+        found = _client().jobs(limit, **{name: value for name, value in wanted.items() if value})
         _show_jobs(found, found, as_json)
 
 
@@ -161,24 +173,42 @@ def cancel(job: str, as_json: bool) -> None:
 @jobs.command()
 @click.argument("job")
 @click.option("--table", is_flag=True, help="Delete its table too, with every job on that table.")
-@click.confirmation_option(prompt="This cannot be undone. Delete?")
-def delete(job: str, table: bool) -> None:
+@click.option("--yes", is_flag=True, help="Do not ask.")
+def delete(job: str, table: bool, yes: bool) -> None:
     """Delete a job and its MLflow run."""
     client = _client()
-    return client.delete_table(client.job(job)["dataset"]) if table else client.delete(job)
+    record = client.job(job)
+    question = say("Delete the job {job} and its MLflow run for good? Its table is kept.", job=record["name"] or job)
+    if table:
+        question = say("Delete the table '{name}' and every job on it for good?", name=record["dataset_name"])
+    if not yes:
+        click.confirm(render(question), abort=True)
+    return client.delete_table(record["dataset"]) if table else client.delete(job)
 
 
 @jobs.command("side-by-side")
 @click.argument("job_ids", metavar="JOB...", nargs=-1, required=True)
 @json_option
 def comparison(job_ids: tuple[str, ...], as_json: bool) -> None:
-    """Show jobs' figures, and the settings in which they differ."""
+    """Show the settings in which jobs differ, and their figures."""
     from riskmill.core.report.comparison import side_by_side
     from riskmill.core.result import Result
 
     client = _client()
-    sheet = side_by_side(job_ids, [Result(**client.result(job_id)) for job_id in job_ids])
-    _show(sheet.model_dump(include={"columns", "rows"}), as_json, sheet.columns, sheet.rows)
+    sheets = side_by_side(job_ids, [Result(**client.result(job_id)) for job_id in job_ids])
+    whole = sheets[0].model_copy(update={"rows": [row for sheet in sheets for row in sheet.rows]})
+    _show(whole.model_dump(include={"columns", "rows"}), as_json, whole.columns, whole.rows)
+
+
+@click.command()
+@click.option("--limit", default=20, show_default=True)
+@click.option("--search", metavar="WORDS", default="", help="Words in a table's name.")
+@json_option
+def tables(limit: int, search: str, as_json: bool) -> None:
+    """List the service's tables."""
+    found = _client().tables(limit, search=search)
+    rows = [[each["id"], each["name"], each["jobs"]] for each in found]
+    _show(found, as_json, [say("id"), say("name"), say("jobs")], rows)
 
 
 @click.command()
@@ -189,10 +219,11 @@ def workers(as_json: bool) -> None:
     _show(
         now,
         as_json,
-        ["process", "role", "job"],
-        [[each["name"], each["role"], each["job"]] for each in now["processes"]],
+        [say("process"), say("role"), say("job")],
+        [[each["name"], term(each["role"]), each["job"]] for each in now["processes"]],
     )
-    click.echo(f"{now['units_waiting']} units are waiting.", err=as_json)
+    waiting = counted("{count} unit is waiting.", "{count} units are waiting.", now["units_waiting"])
+    click.echo(render(waiting), err=as_json)
 
 
-COMMANDS = [submit, jobs, workers]
+COMMANDS = [submit, jobs, tables, workers]

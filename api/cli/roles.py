@@ -9,6 +9,7 @@ import click
 
 from riskmill.api import tether
 from riskmill.core.errors import invalid
+from riskmill.core.result.languages import spoken
 
 if TYPE_CHECKING:
     from riskmill.tracking.config import Config
@@ -56,6 +57,8 @@ def configure(options: dict[str, Any]) -> "Config":
 def up(workers: int, **options: Any) -> None:
     """Start the whole service on this machine."""
     config = configure(options)
+    if spoken() != "en":
+        os.environ["RISKMILL_LANGUAGE"] = spoken()  # For the pages
     from riskmill.api.cli.terminal import tell
     from riskmill.api.up import up
 

@@ -8,6 +8,7 @@ import click
 
 from riskmill.api.cli.options import FILE, json_option, pairs, with_options
 from riskmill.core.errors import parse
+from riskmill.core.result.messages import joined, say, term
 
 if TYPE_CHECKING:
     from riskmill.core.tables import Reading
@@ -42,7 +43,7 @@ def reading_of(options: dict[str, Any]) -> "Reading":
 @json_option
 def inspect(file: Path, as_json: bool, **options: Any) -> None:
     """Show how a file is read."""
-    from riskmill.api.cli.terminal import show_table
+    from riskmill.api.cli.terminal import show_table, tell
     from riskmill.core.tables import read_file
 
     table = read_file(file, reading_of(options))
@@ -51,16 +52,15 @@ def inspect(file: Path, as_json: bool, **options: Any) -> None:
         click.echo(preview.model_dump_json(indent=1))
     else:
         choices = preview.reading.model_dump(exclude_defaults=True).items()
-        click.echo(
-            f"{preview.rows:,} rows x {len(preview.columns)} columns; " + "; ".join(f"{k} {v}" for k, v in choices)
-        )
+        size = say("{rows:,} rows x {columns} columns", rows=preview.rows, columns=len(preview.columns))
+        tell(joined([size, *(f"{name} {value}" for name, value in choices)], say("; ")))
         show_table(
-            ["column", "kind", "role", "missing", "values"],
+            [say("column"), say("kind"), say("role"), say("missing"), say("values")],
             [
-                [column.name, column.kind, column.role, column.missing, preview.glimpse(position)]
+                [column.name, term(column.kind), term(column.role), column.missing, preview.glimpse(position)]
                 for position, column in enumerate(preview.columns)
             ],
         )
         for note in preview.notes:
-            click.echo(note)
+            tell(note)
     table.checked(column.name for column in table.columns if column.role == "indicator")

@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from riskmill.core.result.messages import render
+from riskmill.core.result.messages import render, say
 
 
 def tell(words: str, err: bool = False) -> None:
@@ -25,7 +25,7 @@ def show_table(names: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     """Print a table. Cells are text, never markup or escape codes."""
 
     def cell(value: object) -> Text:
-        text = "" if value is None else f"{value:.5g}" if isinstance(value, float) else str(value)
+        text = "" if value is None else f"{value:.5g}" if isinstance(value, float) else str(render(value))
         return Text("".join(character if character.isprintable() else " " for character in text))
 
     table = Table(*(Column(cell(name)) for name in names), box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
@@ -62,10 +62,15 @@ def save_and_show(files: Mapping[str, bytes], out: Path, as_json: bool) -> None:
     result = json.loads(files["result.json"])
     if as_json:
         return show_json(result)
-    click.echo("\n".join(filter(None, [result["verdict"], *result["summary"], *result["notices"], *result["reading"]])))
+    sentences = [result["verdict"], *result["summary"], *result["notices"], *result["reading"]]
+    click.echo("\n".join(filter(None, sentences)))
+    if result["advice"]:
+        click.echo("\n".join(["", render(say("What to do")), *(f"- {step}" for step in result["advice"])]))
     for sheet in [sheet for sheet in result["tables"] if not sheet["detail"] and len(sheet["columns"]) <= 12][:3]:
         show_sheet(sheet, most_rows=10)
     if len(result["variants"]) > 1:
         others = ", ".join(each["id"] for each in result["variants"] if each["id"] != result["variant"])
-        click.echo(f"\nThis is the variant {result['variant']}. --variant chooses another: {others}")
-    return click.echo(f"\nThe report is {out / 'report.html'}")
+        click.echo()
+        tell(say("This is the variant {id}. --variant chooses another: {others}", id=result["variant"], others=others))
+    click.echo()
+    return tell(say("The report is {path}, and report.docx beside it.", path=out / "report.html"))

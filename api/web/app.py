@@ -4,24 +4,27 @@ import hashlib
 import logging
 import sys
 import threading
+from functools import partial
 from importlib import import_module
 from importlib.metadata import version
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 import waitress
 from flask import Flask, Response
 from flask_bootstrap import Bootstrap5
 from flask_openapi import OpenAPI
 
-from riskmill.api import apart, settings_text
+from riskmill.api import apart
 from riskmill.api.service import Service
-from riskmill.api.web import auth, limits, mlflow_proxy, problems
+from riskmill.api.web import auth, language, limits, mlflow_proxy, problems
 from riskmill.api.web.lanes import Lanes
 from riskmill.api.web.pages import pages
 from riskmill.api.web.replies import api
 from riskmill.api.web.throttle import Throttle
+from riskmill.core.methods import settings_text
 from riskmill.core.report import html
+from riskmill.core.result.languages import NAMES
 from riskmill.core.tables.limits import MOST_BYTES
 from riskmill.tracking import database
 from riskmill.tracking.config import Config
@@ -67,12 +70,15 @@ def create_app(config: Config) -> Flask:
     app.extensions["riskmill"] = Service(Store(engine), Broker(config), config)
     app.add_template_filter(html.cell)
     app.add_template_filter(settings_text.typed)
+    app.add_template_filter(partial(urlencode, doseq=True), "query")
+    app.jinja_env.globals |= html.WORDING | {"languages": NAMES}
     app.jinja_env.finalize = html.in_words
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     Bootstrap5(app)
+    language.register(app)
     auth.csrf.init_app(app)
     problems.register(app)
-    for views in ("v1", "operations", "pages.start", "pages.jobs", "pages.results", "pages.mlflow"):
+    for views in ("v1", "operations", "pages.start", "pages.lists", "pages.jobs", "pages.results", "pages.mlflow"):
         import_module(f"riskmill.api.web.{views}")  # Each adds its routes to a blueprint.
     app.register_api(api)
     for blueprint in (auth.blueprint, pages, mlflow_proxy.blueprint):

@@ -1,6 +1,7 @@
 """Sign-in: a bearer token, or a cookie that the token was traded for."""
 
 import hmac
+import re
 from urllib.parse import urlsplit
 
 from flask import Blueprint, current_app, redirect, render_template, request, session, url_for
@@ -68,4 +69,22 @@ def sign_in() -> ResponseReturnValue:
     if not _is_token(offered):
         return render_template("sign_in.html", wrong=bool(offered)), 401
     session["signed_in"], session.permanent = True, True
-    return redirect(url_for("pages.home"))
+    return redirect(page_asked_for(), 303)
+
+
+@blueprint.post("/sign-out")
+def sign_out() -> ResponseReturnValue:
+    session.pop("signed_in", None)
+    return redirect(url_for("pages.home"), 303)
+
+
+@blueprint.app_template_global()
+def page_asked_for() -> str:
+    """Return the address on this service to go to after signing in."""
+    if request.endpoint == "auth.sign_in":
+        address = request.values.get("next", "")
+    elif request.method == "GET":
+        address = request.full_path.rstrip("?")
+    else:
+        address = (request.referrer or "").removeprefix(request.host_url.rstrip("/"))
+    return address if re.fullmatch(r"/(?![/\\])[^\x00-\x1f]*", address) else url_for("pages.home")

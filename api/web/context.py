@@ -10,6 +10,11 @@ def service() -> Service:
     return current_app.extensions["riskmill"]
 
 
+def is_for_programs() -> bool:
+    """Say whether the request goes to the API, and not to a page."""
+    return request.path.startswith("/api/v1/")
+
+
 def is_on_windows() -> bool:
     """Say whether the request's sender is."""
     return "Windows" in request.user_agent.string

@@ -20,7 +20,7 @@ _WORK_ON_THE_BODY = {
     "pages.upload",
     "pages.what_if",
 }
-_WORK_ON_A_TABLE = {"api.reread", "api.predictions"}
+_WORK_ON_A_TABLE = {"api.reread", "api.predictions", "api.workbook"}
 _CHECKING_A_JOB = {"api.submit", "api.example", "pages.example", "pages.table", "pages.new_job"}
 
 
@@ -54,7 +54,7 @@ class Lanes:
     def _lane(self) -> Lane | None:
         if request.endpoint in _WORK_ON_A_TABLE:
             return self.bulky
-        if request.endpoint == "api.workbook":
+        if request.endpoint == "api.word_report":
             return self.quick
         if request.method != "POST":
             return None

@@ -7,11 +7,13 @@ import sqlite3
 from http import HTTPStatus
 
 from flask import Flask, Response, make_response, render_template, request
+from flask_wtf.csrf import CSRFError
 from pydantic import BaseModel, Field, ValidationError
 from sqlalchemy import exc
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge, SecurityError
 
 from riskmill.api.service import NoResult, QueueFull
+from riskmill.api.web.context import is_for_programs
 from riskmill.core.errors import InputError, invalid
 from riskmill.core.result.messages import render, say, sentences
 from riskmill.tracking import health
@@ -34,11 +36,17 @@ class Problem(BaseModel):
 
 def respond(status: int, detail: str, field: str | None = None, as_page: bool = True) -> Response:
     problem = Problem(title=HTTPStatus(status).phrase, status=status, detail=render(detail), field=field)
-    if as_page and not request.path.startswith("/api/") and request.accept_mimetypes.best == "text/html":
+    if as_page and _is_shown_by_a_browser():
         return make_response(
             render_template("sign_in.html" if status == 401 else "error.html", problem=problem), status
         )
     return Response(json.dumps(problem.model_dump(exclude_none=True)), status, mimetype="application/problem+json")
+
+
+def _is_shown_by_a_browser() -> bool:
+    """Some HTTP libraries accept HTML too, so the API also looks for what only a browser's own navigation sends."""
+    navigates = request.headers.get("Sec-Fetch-Mode") == "navigate" or "Upgrade-Insecure-Requests" in request.headers
+    return "text/html" in request.accept_mimetypes.values() and (navigates or not is_for_programs())
 
 
 def refuse_request(error: ValidationError) -> Response:
@@ -59,6 +67,12 @@ def _http_error(error: HTTPException) -> Response:
     if isinstance(error, RequestEntityTooLarge):
         megabytes = (request.max_content_length or 0) >> 20
         detail = say("The request is over the limit of {limit} MB. Send fewer rows.", limit=megabytes)
+    elif isinstance(error, CSRFError):
+        detail = say("This form is out of date. Go back, load the page again, and send it once more.")
+    elif error is request.routing_exception and error.code == 404:
+        detail = say("There is nothing at this address.")
+    elif error.code == 500:
+        detail = say("riskmill failed on this request. The web server's log has the cause.")
     response = respond(error.code or 500, detail)
     response.headers.extend((name, value) for name, value in error.get_headers() if name != "Content-Type")
     return response

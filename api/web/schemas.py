@@ -9,12 +9,15 @@ from werkzeug import datastructures
 from riskmill.api import variants
 from riskmill.core import methods
 from riskmill.core.jobs import JobSpec
+from riskmill.core.result.languages import Language
 from riskmill.core.result.messages import Words
 from riskmill.core.scoring.model import Prediction
 from riskmill.core.tables import Preview, Reading
+from riskmill.tracking import listing
 from riskmill.tracking.store import JobRecord
 
 MOST_ROWS_PER_REQUEST = 10_000
+EXAMPLE = "example"
 Id = Annotated[str, Field(pattern=r"^[\w-]{1,64}$")]
 AllowAbsent = Annotated[bool, Field(description="Score although a column is absent. Each row is then flagged.")]
 
@@ -40,7 +43,7 @@ class Once(BaseModel):
 
 class Upload(BaseModel, extra="forbid"):
     file: FileStorage
-    reading: Reading = Field(Reading(), description="Corrections, as a JSON object.")
+    reading: Reading = Field(Reading(), description="Corrections, as a JSON object.", examples=[{}])
 
 
 class RowsToScore(Upload):
@@ -64,6 +67,10 @@ class ModelAndRows(RowsToScore):
     model: FileStorage
 
 
+class Corrections(Reading, json_schema_extra={"examples": [{"missing": ["-999"]}]}):
+    """Corrections to the way a file is read. Whatever is left out is found from the file."""
+
+
 class Dataset(Preview):
     """An uploaded table."""
 
@@ -73,7 +80,9 @@ class Dataset(Preview):
 class JobRequest(JobSpec):
     """A job to run on an uploaded table."""
 
-    dataset: Id
+    model_config = {"json_schema_extra": {"examples": [{"method": "brb", "dataset": EXAMPLE, "target": "leak_size"}]}}
+
+    dataset: Id = Field(description=f"An uploaded table's id, or {EXAMPLE} for the method's synthetic example.")
     name: str | None = Field(None, max_length=200)
     # `Job` checks these against the named method, so the union serves the documentation alone.
     params: dict[str, Any] = Field({}, description="The settings of the method.")
@@ -87,19 +96,27 @@ class JobRequest(JobSpec):
         return document
 
 
-class Labels(BaseModel, extra="forbid"):
+class Labels(BaseModel, extra="forbid", json_schema_extra={"examples": [{"name": "January"}]}):
     name: str | None = Field(None, max_length=200)
     variant: Id | None = Field(None, description="The variant to serve by default; null for the job's own choice.")
     size: int | None = Field(None, ge=1, le=10_000, description="The same, as the size of a point of the front.")
 
 
-class Registration(BaseModel, extra="forbid"):
+class Registration(BaseModel, extra="forbid", json_schema_extra={"examples": [{"name": "leaks"}]}):
     name: str = Field(max_length=200, description="A name that is in the registry already gets a new version.")
 
 
-class Page(BaseModel):
-    limit: int = Field(50, ge=1, le=1_000)
-    offset: int = Field(0, ge=0, lt=2**31)
+class Spoken(BaseModel):
+    language: Language = Field("en", description="That of messages, results and files.")
+
+
+class JobQuery(Spoken, listing.JobSearch):
+    pass
+
+
+class Datasets(BaseModel):
+    datasets: list[listing.Upload]
+    total: int = Field(description="How many match, on all pages.")
 
 
 class JobStatus(JobRecord):
@@ -113,6 +130,7 @@ class JobStatus(JobRecord):
 
 class Jobs(BaseModel):
     jobs: list[JobStatus]
+    total: int = Field(description="How many match, on all pages.")
 
 
 class JobDetail(JobStatus):
@@ -130,16 +148,21 @@ _selectors: dict[str, Any] = {
 _Selectors: Any = create_model("Selectors", **_selectors)
 
 
-class VariantChoice(_Selectors, extra="forbid"):
+class VariantChoice(_Selectors, Spoken, extra="forbid"):
     """Selects one of a job's variants instead of the one that it serves."""
 
     variant: Id | None = Field(None, description="The id of one of the result's `variants`.")
 
     def given(self) -> dict[str, Any]:
-        return self.model_dump(exclude_none=True)
+        return self.model_dump(exclude_none=True, exclude={"language"})
 
 
-class Rows(BaseModel, extra="forbid"):
+_ROWS = {"examples": [{"rows": [{"flow_difference": -5, "pressure_difference": 0}]}]}
+
+
+class Rows(BaseModel, extra="forbid", json_schema_extra=_ROWS):
+    """Rows to score. The example suits the job that the example of POST /jobs starts."""
+
     rows: list[dict[str, Any]] = Field(min_length=1, max_length=MOST_ROWS_PER_REQUEST)
     allow_absent: AllowAbsent = False
 

@@ -14,16 +14,19 @@ from riskmill.api.web.schemas import ById, VariantChoice
 from riskmill.core.errors import unknown
 from riskmill.core.jobs import JobSpec
 from riskmill.core.jobs.scoring import NOTICES, PREDICTIONS, REVIEW, ScoringSpec, stored_notices
-from riskmill.core.report import charts, html, spreadsheets
+from riskmill.core.report import charts, html, word
 from riskmill.core.result import Result
+from riskmill.core.result.languages import speaking
 from riskmill.core.result.messages import render, say
 from riskmill.core.scoring.model import Model, Prediction
 from riskmill.core.scoring.review import Review
 from riskmill.core.tables import Preview, Reading
+from riskmill.tracking import listing
 from riskmill.tracking.mlflow_registry import Registered
 from riskmill.tracking.store import JobRecord, NotFound
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 PICTURES = {"svg": "image/svg+xml", "png": "image/png"}
 _QUEUED: dict[Any, Any] = {202: schemas.JobStatus}
 
@@ -42,6 +45,11 @@ def _status(job: JobRecord, status: int = 200) -> Response:
 
 def _result(path: ById, query: VariantChoice) -> Result:
     return service().result(path.id, query.given())
+
+
+def _to_report(path: ById, query: VariantChoice) -> tuple[Result, str, str]:
+    found = _result(path, query)
+    return found, service().store.job(path.id).title, service().command(path.id, found, is_on_windows())
 
 
 def _named(path: ById, query: VariantChoice, name: str) -> str:
@@ -84,6 +92,13 @@ def upload(form: schemas.Upload) -> Response:
     return _dataset(*service().upload(form.file.filename or "", content_of(form.file, form.reading), form.reading), 201)
 
 
+@api.get(f"{V1}/datasets", responses={200: schemas.Datasets})
+def datasets(query: listing.Search) -> Response:
+    """List uploaded tables, the newest first"""
+    found, total = listing.find_uploads(service().store.engine, query)
+    return as_json(schemas.Datasets(datasets=found, total=total))
+
+
 @api.get(f"{V1}/datasets/<id>", responses={200: schemas.Dataset})
 def dataset(path: ById) -> Response:
     """See how a table was read"""
@@ -98,9 +113,9 @@ def delete_dataset(path: ById) -> Response:
 
 
 @api.post(f"{V1}/datasets/<id>/reread", responses={201: schemas.Dataset})
-def reread(path: ById, body: Reading) -> Response:
+def reread(path: ById, body: schemas.Corrections) -> Response:
     """Read an uploaded file with corrections; that reading has an id of its own"""
-    return _dataset(*service().reread(path.id, body), 201)
+    return _dataset(*service().reread(path.id, Reading(**dict(body))), 201)
 
 
 @api.get(f"{V1}/datasets/<id>/file", responses=file_of("application/octet-stream"))
@@ -114,7 +129,11 @@ def original(path: ById) -> Response:
 def submit(header: schemas.Once, body: schemas.JobRequest) -> Response:
     """Start a job"""
     spec = JobSpec(**body.model_dump(exclude={"dataset", "name"}))
-    return _status(service().submit(body.dataset, spec, body.name, header.idempotency_key), 202)
+    dataset_id, key = body.dataset, header.idempotency_key
+    if dataset_id == schemas.EXAMPLE:
+        earlier = service().store.job_with_key(key) if key else None
+        dataset_id = earlier.dataset if earlier else service().upload_example(spec.method)[0]
+    return _status(service().submit(dataset_id, spec, body.name, key), 202)
 
 
 @api.post(f"{V1}/examples/<method>", responses={202: schemas.JobStatus})
@@ -124,10 +143,10 @@ def example(path: schemas.ByMethod) -> Response:
 
 
 @api.get(f"{V1}/jobs", responses={200: schemas.Jobs})
-def jobs(query: schemas.Page) -> Response:
+def jobs(query: schemas.JobQuery) -> Response:
     """List jobs, the newest first"""
-    found = service().store.jobs(query.limit, query.offset)
-    return as_json(schemas.Jobs(jobs=[schemas.JobStatus(**dict(job)) for job in found]))
+    found, total = listing.find_jobs(service().store.engine, query)
+    return as_json(schemas.Jobs(jobs=[schemas.JobStatus(**dict(job)) for job in found], total=total))
 
 
 @api.get(f"{V1}/jobs/<id>", responses={200: schemas.JobDetail})
@@ -171,23 +190,28 @@ def result(path: ById, query: VariantChoice) -> Response:
 @api.get(f"{V1}/jobs/<id>/model.json", responses={200: Model})
 def model(path: ById, query: VariantChoice) -> Response:
     """Get a job's model"""
-    return download(
-        _model(path, query).model_dump_json().encode(), "application/json", _named(path, query, "model.json")
-    )
+    with speaking("en"):  # A model is the same file in every language.
+        content = _model(path, query).model_dump_json().encode()
+    return download(content, "application/json", _named(path, query, "model.json"))
 
 
 @api.get(f"{V1}/jobs/<id>/report.html", responses=file_of("text/html"))
 def report(path: ById, query: VariantChoice) -> Response:
     """Get a job's report"""
-    found = _result(path, query)
-    content = html.report(found, service().store.job(path.id).title, service().command(path.id, found, is_on_windows()))
-    return Response(content, mimetype="text/html")
+    return Response(html.report(*_to_report(path, query)), mimetype="text/html")
+
+
+@api.get(f"{V1}/jobs/<id>/report.docx", responses=file_of(DOCX))
+def word_report(path: ById, query: VariantChoice) -> Response:
+    """Get a job's report for Word and WPS"""
+    return download(word.report(*_to_report(path, query)), DOCX, _named(path, query, "report.docx"))
 
 
 @api.get(f"{V1}/jobs/<id>/tables.xlsx", responses=file_of(XLSX))
 def workbook(path: ById, query: VariantChoice) -> Response:
     """Get a job's tables as a workbook"""
-    return download(spreadsheets.result_workbook(_result(path, query)), XLSX, _named(path, query, "tables.xlsx"))
+    content = service().workbook(path.id, query.given(), is_on_windows())
+    return download(content, XLSX, _named(path, query, "tables.xlsx"))
 
 
 @api.get(f"{V1}/jobs/<id>/charts/<key>.<extension>", responses=file_of(*PICTURES.values()))

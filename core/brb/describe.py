@@ -16,7 +16,7 @@ from riskmill.core.evaluation.metrics import brier_losses
 from riskmill.core.plans import seeded
 from riskmill.core.result import Result, Sheet
 from riskmill.core.result.facts import input_key, rows_sheet
-from riskmill.core.result.messages import counted, joined, say
+from riskmill.core.result.messages import counted, joined, say, sentences
 
 MOST_CONTRARY, MOST_TRENDS_NAMED, MOST_ROWS_OBSERVED = 500, 4, 20_000
 
@@ -120,8 +120,8 @@ def _earlier_fronts(found: Found) -> list[tuple[str, Mapping[int, float]]]:
 
 def _front(points: list[dict[str, float]], errors: Mapping[int, float], found: Found, measure: str) -> Sheet:
     labels = {
-        "n_rules": say("n_rules"),
-        "mse": say("mse"),
+        "n_rules": say("rules"),
+        "mse": say("training error"),
         "cv_rmse": say("RMSE on unseen rows"),
         "estimated_rmse": say("as the search estimated it"),
     }
@@ -138,7 +138,9 @@ def _front(points: list[dict[str, float]], errors: Mapping[int, float], found: F
         title=say("Best rule base of each size"),
         columns={**{key: labels[key] for key in points[0]}, "remark": say("remark")},
         rows=[[*point.values(), remark] for point, remark in zip(points, remarks.values(), strict=True)],
-        note=say("mse is the {measure} on the training rows, which flatters every model.", measure=measure),
+        note=say(
+            "The training error is the {measure} on the training rows, which flatters every model.", measure=measure
+        ),
     )
 
 
@@ -152,18 +154,14 @@ def _to_risk(indicator: Indicator, trend: int) -> str:
 def _held(training: Training, trends: np.ndarray) -> str:
     held = [_to_risk(each, trend) for each, trend in zip(training.encoder.indicators, trends, strict=True) if trend]
     if not held:
-        return say("No direction was held.")
-    named, more = joined(held[:MOST_TRENDS_NAMED], say(" or as ")), len(held) - MOST_TRENDS_NAMED
-    what = say("The risk") if training.grades else say("The prediction")  # Grades may count down as risk rises.
-    if more <= 0:
-        return say("{what} never falls as {trends}.", what=what, trends=named)
-    return counted(
-        "{what} never falls as {trends}, nor for {count} more indicator.",
-        "{what} never falls as {trends}, nor for {count} more indicators.",
-        more,
-        what=what,
-        trends=named,
+        return say("The rules let the risk run either way with every indicator.")
+    named, more = joined(held[:MOST_TRENDS_NAMED], say(", or as ")), len(held) - MOST_TRENDS_NAMED
+    what = say("the risk") if training.grades else training.target_name  # Grades may count down as risk rises.
+    course = say("Other things being equal, {what} rises or stays level as {trends}.", what=what, trends=named)
+    others = counted(
+        "{count} more indicator has a fixed direction.", "{count} more indicators have a fixed direction.", more
     )
+    return sentences(course, others if more > 0 else None)
 
 
 def _directions(training: Training, found: Found) -> Sheet:

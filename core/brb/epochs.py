@@ -73,7 +73,7 @@ def train(
         stage = say("Training, epoch {epoch}", epoch=epoch + 1)
         states |= zip(open_, (yield Round(units, stage, start, end, preview)), strict=True)
         history[epoch + 1] = {base.n_rules: float(unit * states[i]["error"]) for i, base in enumerate(bases)}
-        preview = front.chart(history[epoch + 1])
+        preview = front.chart(history[epoch + 1], graded=bool(training.grades))
 
     finished = yield Round(
         [partial(finish, index) for index in states], say("Checking the directions"), end, 1, preview

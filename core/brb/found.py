@@ -34,8 +34,8 @@ class Found:
     tables: list[Sheet] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
-    def preview(self) -> Chart | None:
+    def preview(self, graded: bool) -> Chart | None:
         """Draw the front as it stands."""
         if self.estimates:
             return front.held_out_chart(self.estimates)
-        return front.chart(self.history[max(self.history)]) if self.history else None
+        return front.chart(self.history[max(self.history)], graded=graded) if self.history else None

@@ -41,8 +41,11 @@ def chart(
     lines = [_series(name, values, sorted(values), "guide") for name, values in earlier]
     is_elbow = shown is None or shown == elbow(errors)
     ring = _series(say("Elbow") if is_elbow else say("This model"), errors, [shown or elbow(errors)], "highlight")
-    measure = say("Training Brier score") if graded else say("Training MSE")
-    return _chart([*lines, *_front(errors), ring], measure)
+    return _chart([*lines, *_front(errors), ring], measure(graded))
+
+
+def measure(graded: bool) -> str:
+    return say("Training Brier score") if graded else say("Training MSE")
 
 
 def held_out_chart(errors: Mapping[int, float], shown: int | None = None) -> Chart:

@@ -103,7 +103,13 @@ def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
     if training.target:
         # These are units because every worker repeats the code between rounds, and a table may be long.
         units = [partial(training_error, base, training) for base in found.bases.values()]
-        errors = dict(zip(found.bases, (yield Round(units, say("Measuring"), 0.99, 1, found.preview())), strict=True))
+        errors = dict(
+            zip(
+                found.bases,
+                (yield Round(units, say("Measuring"), 0.99, 1, found.preview(bool(training.grades)))),
+                strict=True,
+            )
+        )
     variants = [
         Variant(
             front.variant_id(size),

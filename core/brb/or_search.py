@@ -67,14 +67,20 @@ def search(training: Training, settings: Settings, seed: int, trends: np.ndarray
     for epoch in range(epochs):
         units = [partial(advance, size, team, epoch, states) for size in counts for team in range(teams)]
         stage = say("Evolving, epoch {epoch} of {epochs}", epoch=epoch + 1, epochs=epochs)
-        outputs = yield Round(units, stage, 0.97 * epoch / epochs, 0.97 * (epoch + 1) / epochs, found.preview())
+        outputs = yield Round(
+            units, stage, 0.97 * epoch / epochs, 0.97 * (epoch + 1) / epochs, found.preview(bool(training.grades))
+        )
         states = {size: merged(outputs[index * teams : (index + 1) * teams]) for index, size in enumerate(counts)}
         found.history[epoch + 1] = {
             size: kernel.error(states[size]["elite"][0], problem.plain_rows, problem.weight_span) * space.error_scale
             for size in counts
         }
     best = yield Round(
-        [partial(finish, size, states[size]) for size in counts], say("Polishing"), 0.97, 1, found.preview()
+        [partial(finish, size, states[size]) for size in counts],
+        say("Polishing"),
+        0.97,
+        1,
+        found.preview(bool(training.grades)),
     )
     found.bases = {size: space.rule_base(genes, problem.weight_span) for size, genes in zip(counts, best, strict=True)}
     return found

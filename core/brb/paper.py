@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from riskmill.core.brb import kernel
+from riskmill.core.brb import front, kernel
 from riskmill.core.brb.evolution import best_of_size, evolve, random_population
 from riskmill.core.brb.found import Found
 from riskmill.core.brb.settings import Settings
@@ -54,7 +54,7 @@ def search(training: Training, settings: Settings, seed: int) -> Plan[Found]:
     for epoch in range(epochs):
         units = [partial(advance, run, epoch, before) for run, before in enumerate(runs)]
         stage = say("Evolving to generation {end:,} of {last:,}", end=ends[epoch + 1], last=settings.generations)
-        runs = yield Round(units, stage, epoch / epochs, (epoch + 1) / epochs, found.preview())
+        runs = yield Round(units, stage, epoch / epochs, (epoch + 1) / epochs, found.preview(bool(training.grades)))
         for records in zip(*(run["records"] for run in runs), strict=True):
             by_run = np.array([errors for _, errors in records]) * space.error_scale
             found.history[records[0][0]] = dict(zip(counts, by_run.min(axis=0).tolist(), strict=True))
@@ -64,9 +64,9 @@ def search(training: Training, settings: Settings, seed: int) -> Plan[Found]:
     found.tables.append(
         Sheet(
             key="runs",
-            title=say("Training MSE over {runs} runs", runs=settings.runs),
+            title=say("{measure} over {runs} runs", measure=front.measure(bool(training.grades)), runs=settings.runs),
             columns={
-                "n_rules": say("n_rules"),
+                "n_rules": say("rules"),
                 "min": say("min"),
                 "mean": say("mean"),
                 "deviation": say("standard deviation"),

@@ -4,15 +4,15 @@ import re
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, Field, field_validator, model_validator
+from pydantic import BaseModel, BeforeValidator, Field, field_validator, model_validator
 
 from riskmill.core.brb import layered_sheet, spreadsheet
 from riskmill.core.brb.layered import LayeredBase
 from riskmill.core.brb.rule_base import RuleBase
 from riskmill.core.brb.short import sheet as short_sheet
 from riskmill.core.brb.short.rules import ShortRules
-from riskmill.core.errors import unknown
-from riskmill.core.methods.typed import TypedByName, TypedList, TypedPairs
+from riskmill.core.errors import InputError, unknown
+from riskmill.core.methods.typed import TypedByName, TypedList, TypedNumbers, TypedPairs, as_numbers
 from riskmill.core.result.messages import say
 from riskmill.core.tables.cells import CellsSetting, from_file
 from riskmill.core.tables.values import number_in
@@ -20,6 +20,16 @@ from riskmill.core.tables.values import number_in
 MOST_OR_RULES, MOST_AND_RULES = 30, 512
 PARTS = ("references", "weights", "beliefs", "attribute_weights")
 PAPER_ONLY = ("population", "generations", "runs", "mutation", "crossover")
+
+
+def _two_ends(value: Any) -> Any:
+    ends = as_numbers(value)
+    if isinstance(ends, list) and len(ends) != 2:
+        raise ValueError(say("Give the lower and the upper end, such as -10..2"))
+    return ends
+
+
+_Range = Annotated[tuple[float, float], BeforeValidator(_two_ends)]
 
 
 class Settings(BaseModel, extra="forbid", allow_inf_nan=False, title="BrbSettings"):
@@ -41,13 +51,13 @@ class Settings(BaseModel, extra="forbid", allow_inf_nan=False, title="BrbSetting
         description="auto: short rules, or as given rules say. or, and: rules that name every indicator.",
     )
     n_grades: int = Field(5, ge=2, le=20, title="Grades", description="Grades spread over a numeric target.")
-    utilities: Annotated[list[float] | None, TypedList] = Field(
+    utilities: Annotated[list[float] | None, TypedNumbers] = Field(
         None,
         min_length=2,
         max_length=20,
         description="The value of each grade, rising, such as 0, 2, 4, 6, 8. By default from the target's range.",
     )
-    bounds: Annotated[dict[str, Annotated[tuple[float, float], TypedList]], TypedByName] = Field(
+    bounds: Annotated[dict[str, _Range], TypedByName] = Field(
         {},
         description="The range of an indicator, such as -10..2. By default from the rows.",
         json_schema_extra={"x-input": "by-indicator"},
@@ -74,23 +84,22 @@ class Settings(BaseModel, extra="forbid", allow_inf_nan=False, title="BrbSetting
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.preset == "paper" and (self.rule_base or self.connective == "and" or self.effort != "default"):
-            raise ValueError(say("The paper's search has no effort, AND rules or given rules. Use the default preset"))
+            fault = say("The paper's search has no effort, AND rules or given rules. Use the default preset.")
+            raise InputError(fault, "preset")
         changed = [name for name in PAPER_ONLY if getattr(self, name) != Settings.model_fields[name].default]
         if changed and self.preset != "paper":
-            raise ValueError(
-                say("'{changed}' belongs to preset=paper. The default search is sized by 'effort'", changed=changed[0])
-            )
+            fault = say("'{name}' belongs to preset=paper. The default search is sized by 'effort'.", name=changed[0])
+            raise InputError(fault, changed[0])
         if self.rule_base is None and (self.frozen or self.terms or not self.train):
-            raise ValueError(say("'frozen', 'terms' and train=false need a 'rule_base' to refer to"))
+            raise InputError(say("'frozen', 'terms' and train=false need a 'rule_base' to refer to."), "rule_base")
         if (
             self.connective != "and"
             and not self.searches_short
             and self.n_rules != "auto"
             and np.max(self.n_rules) > MOST_OR_RULES
         ):
-            raise ValueError(
-                say("At most {most_or_rules} OR rules are searched. Lower 'n_rules'", most_or_rules=MOST_OR_RULES)
-            )
+            fault = say("At most {most} OR rules are searched. Give fewer.", most=MOST_OR_RULES)
+            raise InputError(fault, "n_rules")
         return self
 
     @field_validator("effort", mode="before")
@@ -126,7 +135,9 @@ class Settings(BaseModel, extra="forbid", allow_inf_nan=False, title="BrbSetting
     def _rule_counts(cls, value: Any) -> Any:
         if isinstance(value, str) and value == "auto":
             return value
-        parts = re.split(r"\s*(?:\.\.|[-,~])\s*", value) if isinstance(value, str) else np.ravel(value).tolist()
+        parts = (
+            re.split(r"\s*(?:\.\.|[-,~，～–至到])\s*", value) if isinstance(value, str) else np.ravel(value).tolist()
+        )
         counts = [int(part) for part in parts if str(part).isdecimal()]
         if not 1 <= len(counts) == len(parts) <= 2 or not 2 <= counts[0] <= counts[-1] <= MOST_AND_RULES:
             raise ValueError(

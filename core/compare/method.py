@@ -21,13 +21,13 @@ def _way(training: Training) -> ModuleType:
 def _unused(training: Training, settings: Settings) -> Iterable[str]:
     if training.target:
         return IndexSettings.model_fields.keys() - {"preset"}
-    return unused_in_system(training, settings)
+    return ["effort", *unused_in_system(training, settings)]
 
 
 def _example() -> Example:
     borrowed = methods.find("pca-ann").example
     assert borrowed
-    return replace(borrowed, job={**borrowed.job, "params": {"settings": {"brb": {"effort": "quick"}}}})
+    return replace(borrowed, job={**borrowed.job, "params": {"effort": "quick"}})
 
 
 METHOD: Method[Settings] = Method(

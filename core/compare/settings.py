@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -14,6 +14,7 @@ from riskmill.core.assessment.settings import IndexSettings
 from riskmill.core.data.training import Training
 from riskmill.core.errors import InputError, parse, unknown
 from riskmill.core.methods import Method
+from riskmill.core.methods.settings_text import describe
 from riskmill.core.methods.typed import TypedByName, TypedList
 from riskmill.core.result.messages import joined, listing, say
 from riskmill.core.tables.grid import text
@@ -26,6 +27,11 @@ class Settings(IndexSettings, title="CompareSettings"):
 
     methods: Annotated[list[str], TypedList] = Field(
         [], description="The methods to try. By default all that suit the table."
+    )
+    effort: Literal["quick", "default", "thorough"] = Field(
+        "default",
+        description="With a target: how long each method that has this effort searches.",
+        json_schema_extra={"x-basic": True},
     )
     settings: dict[str, dict[str, Any] | list[dict[str, Any]]] = Field(
         {},
@@ -131,6 +137,13 @@ def _bases(settings: Settings, method: Method[Any]) -> list[dict[str, Any]]:
     return given if isinstance(given, list) else [given]
 
 
+def _common(settings: Settings, method: Method[Any]) -> dict[str, Any]:
+    """Return the comparison's own settings that a method takes over. A paper's search has no effort."""
+    efforts = [word for each in describe(method.settings) if each.name == "effort" for word in each.words]
+    preset = {"preset": settings.preset}
+    return preset | {"effort": settings.effort} if settings.effort in efforts and settings.preset != "paper" else preset
+
+
 def _varied(settings: Settings, method: Method[Any]) -> dict[str, list[Any]]:
     return {name: values for name, values in settings.vary.items() if name in method.settings.model_fields}
 
@@ -139,7 +152,7 @@ def _choices(settings: Settings, method: Method[Any]) -> list[tuple[dict[str, An
     """Return each different choice of a method's settings, with the words that tell it from the others."""
     varied, choices, seen = _varied(settings, method), [], []
     for base, values in product(_bases(settings, method), product(*varied.values())):
-        given = {"preset": settings.preset} | base | dict(zip(varied, values, strict=True))
+        given = _common(settings, method) | base | dict(zip(varied, values, strict=True))
         parsed = parse(method.settings, given, "params.vary" if varied else f"params.settings.{method.name}")
         if (dumped := parsed.model_dump(mode="json")) not in seen:
             choices.append(given)

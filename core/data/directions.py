@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -9,9 +10,9 @@ import numpy as np
 
 from riskmill.core.errors import InputError, unknown
 from riskmill.core.result.messages import say
+from riskmill.core.tables.typed_numbers import numbers_in
 
-_NUMBER = r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?"
-_BAND = re.compile(rf"(near|away)(?: from)?[ :]*({_NUMBER})(?: *\.\. *({_NUMBER}))?")
+_BAND = re.compile(r"(near|away)(?: from)?[ :：]*(.+)")
 _TRENDS = {"auto": None, "free": 0, "higher": 1, "lower": -1, "away": 1, "near": -1}
 
 
@@ -33,9 +34,9 @@ class Direction:
         if text in ("auto", "free", "higher", "lower"):
             return cls(_TRENDS[text])
         if match := _BAND.fullmatch(text):
-            low, high = sorted((float(match[2]), float(match[3] or match[2])))
-            if np.isfinite([low, high]).all():
-                return cls(_TRENDS[match[1]], (low, high))
+            with suppress(ValueError):
+                if len(ends := numbers_in(match[2])) in (1, 2):
+                    return cls(_TRENDS[match[1]], (min(ends), max(ends)))
         raise InputError(
             say(
                 "'{words}' is not a direction. Say where the indicator is riskiest: higher, lower, "

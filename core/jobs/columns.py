@@ -87,7 +87,7 @@ def _named_by_settings(table: Table, spec: JobSpec, method: Method[Any], named: 
         if each.may_be_empty and table.column(name, "indicators").kind == "empty"
     ]
     frame = _in_orders(table, spec, list(described), orders, empty)
-    frame[empty] = np.nan
+    frame[[name for name in empty if name not in orders]] = np.nan
     directions = _directions(frame, spec, method)
     for name, each in described.items():
         if each.direction and stated[name] == "auto":

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from riskmill.core.jobs import costs
 from riskmill.core.plans import Plan, Round
 from riskmill.core.report import spreadsheets
+from riskmill.core.result.languages import Language, speaking
 from riskmill.core.result.messages import AS_FACTS, from_facts, say, to_facts
 from riskmill.core.scoring.model import Model
 from riskmill.core.scoring.review import review, scoring_notices
@@ -27,6 +28,7 @@ class ScoringSpec(BaseModel, extra="forbid"):
     source: str | None = Field(None, description="The job whose model it is.")
     allow_absent: bool = False
     has_previous: bool = False
+    language: Language = Field("en", description="That of the flags in the scored rows.")
 
 
 def stored_notices(content: bytes) -> list[str]:
@@ -72,4 +74,5 @@ class Scoring:
 
     def _lines(self, rows: Rows, part: slice) -> bytes:
         annotated = self.model.annotate(self.table, rows, part=part)
-        return spreadsheets.csv_lines(annotated) if part.start else spreadsheets.csv_file(annotated)
+        with speaking(self.spec.language):
+            return spreadsheets.csv_lines(annotated) if part.start else spreadsheets.csv_file(annotated)

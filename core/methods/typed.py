@@ -6,13 +6,25 @@ from typing import Any
 from pydantic import BeforeValidator
 
 from riskmill.core.result.messages import say
+from riskmill.core.tables.table import grades_in
+from riskmill.core.tables.typed_numbers import numbers_in
+
+_BETWEEN = r"[,，、;；]|\.\.|(?<=\d)\s+(?=[-\d])"
 
 
 def as_list(value: Any) -> Any:
-    """Read 1, 2, 3 or 1..2 as a list."""
+    """Read a, b, c or 1..2 as a list."""
     if isinstance(value, str):
-        return [part.strip() for part in re.split(r"[,，、]|\.\.|(?<=\d)\s+(?=[-\d])", value) if part.strip()]
+        return [part.strip() for part in re.split(_BETWEEN, value) if part.strip()]
     return [value] if isinstance(value, int | float) else value.tolist() if hasattr(value, "tolist") else value
+
+
+def as_numbers(value: Any) -> Any:
+    return numbers_in(value) if isinstance(value, str) else as_list(value)
+
+
+def as_grades(value: Any) -> Any:
+    return grades_in(value) if isinstance(value, str) else as_list(value)
 
 
 def by_name(value: Any, between: str = "[;；\n]") -> Any:
@@ -31,5 +43,7 @@ def as_pairs(value: Any) -> Any:
 
 
 TypedList = BeforeValidator(as_list)
+TypedNumbers = BeforeValidator(as_numbers)
+TypedGrades = BeforeValidator(as_grades)
 TypedPairs = BeforeValidator(as_pairs)
 TypedByName = BeforeValidator(lambda value: by_name(value))

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from riskmill.core.methods.typed import TypedList
+from riskmill.core.methods.typed import TypedNumbers
 
 
 class Settings(BaseModel, extra="forbid", allow_inf_nan=False, title="PcaAnnSettings"):
@@ -19,7 +19,7 @@ class Settings(BaseModel, extra="forbid", allow_inf_nan=False, title="PcaAnnSett
     variance: float | None = Field(
         None, gt=0, le=1, description="The share of variance to keep. By default the best of 0.85, 0.99 and 1."
     )
-    hidden: Annotated[list[Annotated[int, Field(ge=1, le=40)]] | None, TypedList] = Field(
+    hidden: Annotated[list[Annotated[int, Field(ge=1, le=40)]] | None, TypedNumbers] = Field(
         None,
         min_length=1,
         max_length=2,

@@ -1,33 +1,44 @@
 """Several jobs' results beside one another."""
 
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
+from riskmill.core.report.figures import METRIC_LABELS
+from riskmill.core.report.settings import settings_in_words
 from riskmill.core.result import Result, Sheet
 from riskmill.core.result.messages import say, sentences
 
+Row = list[Any]
 
-def side_by_side(titles: Sequence[str], results: Sequence[Result]) -> Sheet:
-    """Set results' figures beside one another, and then the settings in which they differ."""
-    rows: list[list[Any]] = []
-    if any(result.choice for result in results):
-        rows.append([say("variant"), *(result.choice and result.choice.label for result in results)])
-    rows.append([say("verdict"), *(result.verdict or sentences(*result.summary) for result in results)])
-    figures = _rows([result.metrics for result in results])
-    rows += sorted(figures, key=lambda row: not row[0].startswith("cv_"))
-    rows += [row for row in _rows(list(map(_settings, results))) if len(set(row[1:]) - {None}) > 1]
+
+def side_by_side(titles: Sequence[str], results: Sequence[Result]) -> list[Sheet]:
+    """Return what differs between the jobs, their figures, and their conclusions."""
     columns = {"item": "", **{f"job_{number}": title for number, title in enumerate(titles, 1)}}
-    return Sheet(key="jobs", title=say("Side by side"), columns=columns, rows=rows)
-
-
-def _settings(result: Result) -> dict[str, str]:
-    flat = {**result.provenance, **result.provenance.get("params", {}), "params": None}
-    return {
-        name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False) for name, value in flat.items()
+    figures = [[label, *(each.metrics.get(key) for each in results)] for key, label in METRIC_LABELS.items()]
+    conclusions = [say("Conclusion"), *(each.verdict or sentences(*each.summary) for each in results)]
+    parts = {
+        "differences": (say("What differs"), _differences(results)),
+        "figures": (say("Figures"), [row for row in figures if any(cell is not None for cell in row[1:])]),
+        "conclusions": (say("What they found"), [conclusions]),
     }
+    return [Sheet(key=key, title=title, columns=columns, rows=rows) for key, (title, rows) in parts.items()]
 
 
-def _rows(by_job: Sequence[Mapping[str, Any]]) -> list[list[Any]]:
-    names = dict.fromkeys(name for values in by_job for name in values)
-    return [[name, *(values.get(name) for values in by_job)] for name in names]
+def _differences(results: Sequence[Result]) -> list[Row]:
+    """Settings that only some of the methods have are left out: the method is what differs."""
+    rows: list[Row] = []
+    if len({each.method for each in results}) > 1:
+        rows.append([say("Method"), *(each.method for each in results)])
+    if len({each.variant for each in results if each.choice}) > 1:
+        rows.append([say("Variant"), *(each.choice and each.choice.label for each in results)])
+    settings = [settings_in_words(each.provenance) for each in results]
+    for key, label in {key: own[key][0] for own in settings for key in own}.items():
+        method = next(each.method for each, own in zip(results, settings, strict=True) if key in own)
+        values = [
+            own[key][2] if key in own else None
+            for each, own in zip(results, settings, strict=True)
+            if key in own or each.method == method or not key.startswith("params.")
+        ]
+        if any(value != values[0] for value in values):
+            rows.append([label, *(own[key][1] if key in own else None for own in settings)])
+    return rows

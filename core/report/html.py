@@ -1,7 +1,6 @@
 """A result as HTML: a report that stands alone and prints well."""
 
 import base64
-import json
 import math
 from typing import Any
 
@@ -9,17 +8,16 @@ from jinja2 import Environment, PackageLoader, pass_context
 
 from riskmill.core.errors import RiskmillError
 from riskmill.core.report.charts import draw
+from riskmill.core.report.outline import outline, subtitle
 from riskmill.core.result import Chart, Result
-from riskmill.core.result.messages import render
-from riskmill.core.scoring.ranking import RANKED
+from riskmill.core.result.languages import spoken
+from riskmill.core.result.messages import counted, render, say, term
 
 
 def cell(value: object) -> str:
     """Format a value for reading; files keep full precision."""
     if isinstance(value, float):
         return _rounded(value)
-    if isinstance(value, dict | list):
-        return json.dumps(value, ensure_ascii=False)
     return "" if value is None else str(render(value))
 
 
@@ -41,17 +39,23 @@ def in_words(_: Any, value: Any) -> Any:
 
 def picture(chart: Chart) -> str:
     """Return a chart as a data URL."""
-    return "data:image/svg+xml;base64," + base64.b64encode(draw(chart)).decode()
+    return "data:image/svg+xml;base64," + base64.b64encode(draw(chart, "svg", titled=False)).decode()
 
+
+WORDING = {
+    "say": lambda template, **arguments: render(say(template, **arguments)),
+    "counted": lambda singular, plural, count, **arguments: render(counted(singular, plural, count, **arguments)),
+    "term": term,
+    "spoken": spoken,
+}
+"""What templates word things with. They get plain text, which stays translated when it is joined or filtered."""
 
 _templates = Environment(loader=PackageLoader("riskmill.core.report"), autoescape=True, finalize=in_words)
 _templates.filters |= {"cell": cell, "picture": picture}
+_templates.globals |= WORDING
 
 
 def report(result: Result, title: str, command: str) -> bytes:
     """Render the result as one file that needs no other. `command` repeats the job."""
-    return (
-        _templates.get_template("report.html")
-        .render(result=result, title=title, command=command, ranked=RANKED)
-        .encode()
-    )
+    template = _templates.get_template("report.html")
+    return template.render(title=title, subtitle=subtitle(result), blocks=outline(result, command)).encode()

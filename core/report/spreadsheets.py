@@ -3,7 +3,7 @@
 import codecs
 import csv
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -13,16 +13,14 @@ import pyarrow.csv
 import xlsxwriter
 from xlsxwriter.utility import xl_rowcol_to_cell
 
-from riskmill.core.report.html import cell
-from riskmill.core.result import Result, Sheet
-from riskmill.core.result.facts import Cell
+from riskmill.core.result import Sheet
 from riskmill.core.result.messages import render, say
 from riskmill.core.tables.grid import text
 from riskmill.core.tables.parallel import by_blocks
 
 _HARMLESS = r"^[-+][\d.,]*([eE][-+]?\d+)?%?$"
 # Excel's limits. It counts characters as UTF-16 does, in which some are two.
-MOST_ROWS, MOST_COLUMNS, MOST_CHARACTERS, _LONGEST_NAME = 1_048_576, 16_384, 32_767, 31
+MOST_ROWS, MOST_COLUMNS, MOST_CHARACTERS, LONGEST_NAME = 1_048_576, 16_384, 32_767, 31
 _PIECE = 16_000
 _LONG_TEXTS = "long texts"
 
@@ -52,14 +50,17 @@ def _lines(table: pa.Table) -> pa.Buffer:
 
 
 def _column(values: pd.Series) -> pa.Array:
-    if values.dtype.kind in "fiu":
-        return pa.array(values)
+    return pa.array(values) if values.dtype.kind in "fiu" else as_texts(values, _defused)
+
+
+def as_texts(values: pd.Series, written: Callable[[pa.Array], pa.Array]) -> pa.Array:
+    """Return a column's texts, messages rendered, as they are `written` in a file. A blank is null."""
     if isinstance(values.dtype, pd.StringDtype):
         texts = pa.array(values).cast(pa.string())
-        return _defused(pc.if_else(pc.equal(texts, ""), None, texts))
+        return written(pc.if_else(pc.equal(texts, ""), None, texts))
     codes, distinct = pd.factorize(values)
     texts = pa.array([text(render(each)) or None for each in distinct], pa.string())
-    return _defused(texts).take(pa.array(codes, mask=codes < 0))
+    return written(texts).take(pa.array(codes, mask=codes < 0))
 
 
 def _defused(texts: pa.Array) -> pa.Array:
@@ -84,12 +85,17 @@ def save(sheet: Sheet, path: str | Path) -> None:
 
 def workbook(sheets: Sequence[Sheet]) -> bytes:
     """Write a workbook with a worksheet for each sheet, and further ones for whatever Excel cannot hold there."""
+    return numbered_workbook(sheets)[0]
+
+
+def numbered_workbook(sheets: Sequence[Sheet]) -> tuple[bytes, dict[str, int]]:
+    """Return that workbook, and the number of each worksheet by its name."""
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         pieces = [piece for sheet in sheets for piece in _write_sheet(book, sheet.key, sheet.columns, sheet.rows)]
         if pieces:
             _write_sheet(book, _LONG_TEXTS, [say("worksheet"), say("cell"), say("part"), say("text")], pieces)
-    return content.getvalue()
+    return content.getvalue(), {page.name: number for number, page in enumerate(book.worksheets(), 1)}
 
 
 def _write_sheet(book: xlsxwriter.Workbook, key: str, header: Row, rows: Sequence[Row]) -> list[Row]:
@@ -98,7 +104,7 @@ def _write_sheet(book: xlsxwriter.Workbook, key: str, header: Row, rows: Sequenc
     bold = book.add_format({"bold": True})
     for number, part in enumerate(_parts(header, rows), 1):
         suffix = f" ({number})" if number > 1 else ""
-        page = book.add_worksheet(key[: _LONGEST_NAME - len(suffix)] + suffix)
+        page = book.add_worksheet(key[: LONGEST_NAME - len(suffix)] + suffix)
         for row, values in enumerate(part):
             style = None if row else bold
             for column, value in enumerate(map(render, values)):
@@ -134,15 +140,3 @@ def _too_long(value: str) -> bool:
 def _pieces(value: str, worksheet: str, place: str) -> Iterable[Row]:
     starts = range(0, len(value), _PIECE)
     return [[worksheet, place, part, value[start : start + _PIECE]] for part, start in enumerate(starts, 1)]
-
-
-def result_workbook(result: Result) -> bytes:
-    """Write a result's conclusion, figures, settings and every table."""
-    rows: list[list[Cell]] = [[say("variant"), result.choice.label]] if result.choice else []
-    rows += [[say("conclusion"), sentence] for sentence in (*result.summary, result.verdict) if sentence]
-    rows += [[say("notice"), sentence] for sentence in (*result.notices, *result.reading)]
-    rows += [[sheet.key, sheet.note] for sheet in result.tables if sheet.note]
-    rows += [[name, value] for name, value in result.metrics.items()]
-    rows += [[name, cell(value)] for name, value in result.provenance.items()]
-    columns = {"item": say("item"), "value": say("value")}
-    return workbook([Sheet(key="summary", title=say("Summary"), columns=columns, rows=rows), *result.tables])

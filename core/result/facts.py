@@ -140,6 +140,7 @@ class Result(BaseModel):
     variants: list[Choice] = []
     verdict: Words | None = Field(None, description="How far the model can be trusted on new rows.")
     summary: list[Words] = Field([], description="The conclusion in plain sentences.")
+    advice: list[Words] = Field([], description="What to do next.")
     notices: list[Words] = Field([], description="What the reader should know before relying on it.")
     reading: list[Words] = Field([], description="What was left out of the table.")
     metrics: dict[str, float] = {}

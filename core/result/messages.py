@@ -41,6 +41,12 @@ class Message(str):
             template = catalogue.ngettext(self.template, self.plural, self.arguments["count"])
         return template.format_map({name: render(value) for name, value in self.arguments.items()})
 
+    def mentions(self) -> Iterator[Any]:
+        """Yield its arguments, and those of the messages among them."""
+        for argument in self.arguments.values():
+            for value in argument if isinstance(argument, list) else [argument]:
+                yield from value.mentions() if isinstance(value, Message) else [value]
+
     def facts(self) -> dict[str, Any]:
         """Return the message as JSON's types."""
         facts: dict[str, Any] = {"say": self.template}
@@ -76,7 +82,8 @@ class _Joined(Message):
         return message
 
     def translated(self, catalogue: NullTranslations) -> str:
-        return render(self.arguments["by"]).join(map(render, self.arguments["join"]))
+        text = render(self.arguments["by"]).join(map(render, self.arguments["join"]))
+        return text.replace("。 ", "。")  # No space follows a Chinese full stop.
 
     def facts(self) -> dict[str, Any]:
         return {"join": list(map(to_facts, self.arguments["join"])), "by": to_facts(self.arguments["by"])}
@@ -89,6 +96,17 @@ Words = Message | str  # In this order: pydantic would otherwise write a message
 def say(template: str, /, **arguments: Any) -> Message:
     """Make a message. The template must be a literal, so that Babel finds it."""
     return Message(template, arguments)
+
+
+def phrase(text: str) -> Message:
+    """Make a message of words that are written elsewhere, such as the help of a setting."""
+    return Message(text.replace("{", "{{").replace("}", "}}"), {}) if text else _Joined([], "")
+
+
+def term(word: str) -> str:
+    """Return, in the reader's language, a word that programs also use: a role, a kind, or a value of a setting."""
+    catalogue = _catalogue.get()
+    return catalogue.pgettext("term", word) if catalogue and word else word
 
 
 def counted(singular: str, plural: str, count: int, /, **arguments: Any) -> Message:
@@ -122,7 +140,7 @@ def render(value: Any) -> Any:
 
 
 @contextmanager
-def translated_by(catalogue: NullTranslations) -> Iterator[None]:
+def translated_by(catalogue: NullTranslations | None) -> Iterator[None]:
     """Render in a catalogue's language within a `with` block, in this thread."""
     token = _catalogue.set(catalogue)
     try:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from riskmill.core.methods.typed import TypedList
+from riskmill.core.methods.typed import TypedNumbers
 from riskmill.core.rs_lssvm.search import LANDMARKS, LARGEST_C, MOST_EXACT_ROWS
 from riskmill.core.weighting.settings import Grading
 
@@ -14,10 +14,10 @@ _GRID_FOLDS = 10
 class GridSettings(BaseModel, extra="forbid", allow_inf_nan=False):
     """The coarse grid, and whether a fine one follows."""
 
-    Cs: Annotated[list[Annotated[float, Field(gt=0, le=LARGEST_C)]] | None, TypedList] = Field(
+    Cs: Annotated[list[Annotated[float, Field(gt=0, le=LARGEST_C)]] | None, TypedNumbers] = Field(
         None, min_length=1, max_length=100, title="Values of C", description="By default 10 from 0.1 to 10,000."
     )
-    sig2s: Annotated[list[Annotated[float, Field(gt=0)]] | None, TypedList] = Field(
+    sig2s: Annotated[list[Annotated[float, Field(gt=0)]] | None, TypedNumbers] = Field(
         None,
         min_length=1,
         max_length=100,

@@ -259,6 +259,12 @@ class Model(BaseModel):
     def _flags(self, found: Assessed) -> Iterator[marks.Mark]:
         return marks.flags(self.encoder, found.frame, plain_numbers(found.X), found.scores, self.learned)
 
+    def raising_effects(self, rows: Rows) -> np.ndarray:
+        """Return how far each indicator raises each row's risk, or 0, as (rows, indicators)."""
+        with np.errstate(all="ignore"), plain_interruptions():
+            effects = self.predictor.effects(self.assess(rows).X, self.encoder.typical)
+            return np.where(np.isfinite(effects) & (effects > 0), effects, 0)
+
     def _drivers(self, found: Assessed) -> Drivers:
         with np.errstate(all="ignore"), plain_interruptions():
             effects = self.predictor.effects(found.X, self.encoder.typical)

@@ -8,12 +8,12 @@ import pandas as pd
 
 from riskmill.core.result import Sheet
 from riskmill.core.result.facts import input_key, rows_sheet
-from riskmill.core.result.messages import say, sentences
+from riskmill.core.result.messages import say
 from riskmill.core.scoring import held_out
 from riskmill.core.scoring.model import Model
 from riskmill.core.scoring.scored import Scored
 from riskmill.core.tables import Column, Table
-from riskmill.core.tables.grid import as_written
+from riskmill.core.tables.grid import as_written, text
 from riskmill.core.tables.naming import naming_columns
 
 MOST_ROWS_KEPT = 2_000
@@ -70,23 +70,39 @@ class Ranking:
     def __len__(self) -> int:
         return len(self.rows)
 
+    @property
+    def note(self) -> str:
+        return "" if self.unseen is None else _HELD_OUT
+
     def sheet(self, part: slice, sort: str | None = None, descending: bool = False, final: bool = True) -> Sheet:
         """Return part of the ranking, or of the rows in the order of the column whose key is `sort`.
 
         Without `final`, rows that have held-out answers do not show the final model's.
         """
         order = np.arange(len(self)) if sort is None else self._order(sort)
-        ranks = (order[::-1] if descending else order)[part]
+        cells, labels = self.cells((order[::-1] if descending else order)[part], final)
+        sheet = rows_sheet(self.key, RANKED[self.key], cells, labels)
+        sheet.note = self.note
+        return sheet
+
+    def cells(self, ranks: np.ndarray, final: bool = True) -> tuple[pd.DataFrame, dict[str, str]]:
+        """Return the rows of these ranks, from 0, and the labels of their columns by key."""
         given, results = self._given.iloc[self.rows[ranks]], self._answers(self.rows[ranks], final)
-        labels = {"rank": say("risk rank") if "rank" in given else say("rank")}
+        labels: dict[str, str] = {"rank": say("risk rank") if "rank" in given else say("rank")}
         labels |= {input_key(name): say("{name} (input)", name=name) if name in results else name for name in given}
         known = {str(label): label for label in self._top} | _LABELS
         labels |= {name: known[name] for name in results}
         cells = pd.concat([pd.Series(ranks + 1, given.index), given, results], axis=1).set_axis(list(labels), axis=1)
         keys = self._arranged(list(labels))
-        sheet = rows_sheet(self.key, RANKED[self.key], cells[keys], {key: labels[key] for key in keys})
-        sheet.note = "" if self.unseen is None else _HELD_OUT
-        return sheet
+        return cells[keys], {key: labels[key] for key in keys}
+
+    def name_of(self, rank: int) -> str:
+        """Name a row by its labels, or else by its place in the file."""
+        row = self._given.iloc[self.rows[rank : rank + 1]]
+        if labels := [text(row[name].iloc[0]) or "" for name in self._names if row[name].notna().all()]:
+            return say("'{name}'", name=" ".join(labels))
+        place = row.index[0]
+        return say("column {number}", number=place) if row.index.name == "column" else say("row {number}", number=place)
 
     def _answers(self, rows: np.ndarray, final: bool) -> pd.DataFrame:
         results = self.model.predict(self.read.take(rows))
@@ -169,18 +185,10 @@ class Ranking:
         return values
 
 
-def row_sheets(scored: Scored, target: str | None, unseen: pd.DataFrame | None) -> list[Sheet]:
-    """List the riskiest of the rows to score, and of the table's other rows."""
-    model, table, sheets = scored.model, scored.table, []
-    for key in RANKED:
-        if count := _wanted(table, target, key).sum():
-            sheets.append(Ranking(model, table, target, key, unseen, scored).sheet(slice(MOST_ROWS_KEPT)))
-            if count > MOST_ROWS_KEPT:
-                note = say(
-                    "The first {kept:,} of {count:,}; predictions.csv has all.", kept=MOST_ROWS_KEPT, count=count
-                )
-                sheets[-1].note = sentences(sheets[-1].note, note)
-    return sheets
+def rankings(scored: Scored, target: str | None, unseen: pd.DataFrame | None) -> list[Ranking]:
+    """Rank the rows to score, and the table's other rows, as far as there are any."""
+    keys = [key for key in RANKED if _wanted(scored.table, target, key).any()]
+    return [Ranking(scored.model, scored.table, target, key, unseen, scored) for key in keys]
 
 
 def _wanted(table: Table, target: str | None, key: str) -> np.ndarray:

@@ -44,7 +44,7 @@ class Reading(BaseModel, extra="forbid", coerce_numbers_to_str=True):
     @classmethod
     def _typed_rows(cls, value: Any) -> Any:
         if isinstance(value, str | int):
-            value = re.split(r"[-,.\s]+", str(value).strip())
+            value = re.split(r"[-~,，、;；.\s]+", str(value).strip())
         return [] if value in (["none"], ["0"]) else value
 
     @field_validator("missing", "not_missing", mode="before")
@@ -55,7 +55,7 @@ class Reading(BaseModel, extra="forbid", coerce_numbers_to_str=True):
     @field_validator("grades", mode="before")
     @classmethod
     def _typed_grades(cls, value: Any) -> Any:
-        return {name: _typed_list(order) for name, order in value.items()} if isinstance(value, dict) else value
+        return {name: grades_in(order) for name, order in value.items()} if isinstance(value, dict) else value
 
     @field_validator("delimiter", mode="before")
     @classmethod
@@ -75,8 +75,16 @@ class Reading(BaseModel, extra="forbid", coerce_numbers_to_str=True):
 
 def _typed_list(value: Any) -> Any:
     if isinstance(value, str | int | float):
-        return [part.strip() for part in re.split("[,，、]| < ", str(value)) if part.strip()]
+        return [part.strip() for part in re.split("[,，、;；]| < ", str(value)) if part.strip()]
     return value
+
+
+def grades_in(value: Any) -> Any:
+    """Read a, b, c or a<b<c. Where there are commas, a < may be part of a grade, as in <10, 10-20."""
+    grades = _typed_list(value)
+    if isinstance(value, str) and len(grades) == 1:
+        return re.split(r"(?<=\S)\s*[<＜]\s*(?=\S)", grades[0])
+    return grades
 
 
 class Column(BaseModel):

@@ -6,16 +6,18 @@ from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 import numpy as np
 from pydantic import BaseModel, Field, NonNegativeFloat, field_validator, model_validator
 
-from riskmill.core.methods.typed import TypedByName, TypedList, as_list, as_pairs
+from riskmill.core.errors import InputError
+from riskmill.core.methods.typed import TypedByName, TypedGrades, TypedNumbers, as_pairs
 from riskmill.core.result.messages import say
 from riskmill.core.tables.cells import CellsSetting, from_file
+from riskmill.core.tables.typed_numbers import number, numbers_in
 from riskmill.core.tables.values import number_in
 from riskmill.core.weighting.ahp import Priorities, RandomIndex, Triangle
 from riskmill.core.weighting.objective import Combination
 from riskmill.core.weighting.sheet import SystemSheet, read_system
 
 PAPER_BOUNDARIES = [0.0, 50, 60, 70, 80, 100]
-_Numbers = Annotated[list[float], TypedList]
+_Numbers = Annotated[list[float], TypedNumbers]
 _Source = Literal["auto", "equal", "entropy", "critic", "ahp", "combined"]
 _Weights = list[NonNegativeFloat] | dict[str, NonNegativeFloat]
 _NAMING = set(":：=")
@@ -36,12 +38,12 @@ class Weighing(BaseModel, extra="forbid", allow_inf_nan=False):
     )
     boundaries: Annotated[dict[str, _Numbers], TypedByName] = Field(
         {},
-        description="The ends of the grades, from the safest to the riskiest, for all indicators or for each. "
-        "Falling numbers mean that low is risky.",
+        description="The ends of the grades, from the safest to the riskiest, such as 0, 50, 60, 100: for all "
+        "indicators or for each. Falling numbers mean that low is risky.",
         json_schema_extra={
             "x-input": "by-indicator",
             "x-basic": True,
-            "x-common": "0, 50, 60, 70, 80, 100",
+            "x-common": True,
             "x-or-file": {"sheet": "system"},
         },
     )
@@ -81,7 +83,7 @@ class Weighing(BaseModel, extra="forbid", allow_inf_nan=False):
     clip: bool = Field(
         False, description="Count a score beyond the boundaries as the nearer end, instead of refusing it."
     )
-    grade_names: Annotated[list[str], TypedList] = Field(
+    grade_names: Annotated[list[str], TypedGrades] = Field(
         [], description="The safest first. By default I, II, III and so on."
     )
 
@@ -149,9 +151,15 @@ class Weighing(BaseModel, extra="forbid", allow_inf_nan=False):
     def _experts_are_heard(self) -> Self:
         is_judged = self.judgements is not None
         if self.weights not in ("auto", "combined") and (self.weights == "ahp") != is_judged:
-            raise ValueError(say("AHP weights and 'judgements' go together. Give both or neither"))
+            if is_judged:
+                raise InputError(
+                    say("Judgements give AHP weights. Make the weights ahp, or remove the judgements."), "weights"
+                )
+            raise InputError(
+                say("AHP weights need judgements. Compare the indicators in pairs, or give a matrix."), "judgements"
+            )
         if self.subjective and (self.weights != "combined" or is_judged):
-            raise ValueError(say("'subjective' is for weights=combined, in place of judgements"))
+            raise InputError(say("'subjective' is for weights=combined, in place of judgements."), "subjective")
         return self
 
 
@@ -175,7 +183,9 @@ class Grading(Weighing):
 
 def _as_weights(value: Any) -> Any:
     if isinstance(value, str) and any(character.isdigit() for character in value):
-        return as_pairs(value) if set(value) & _NAMING else as_list(value)
+        value = as_pairs(value) if set(value) & _NAMING else numbers_in(value)
+    if isinstance(value, dict):
+        return {name: number(each) if isinstance(each, str) else each for name, each in value.items()}
     return value.tolist() if isinstance(value, np.ndarray) else value
 
 

@@ -29,7 +29,7 @@ def test_an_idempotency_key_makes_one_job(each_database, leaks):
         return bench.app.test_client().post("/api/v1/jobs", json=fields, headers=headers)
 
     with ThreadPoolExecutor(6) as pool:
-        assert len({reply.json["id"] for reply in pool.map(submit, [request] * 6)}) == len(bench.store.jobs(9)) == 1
+        assert len({reply.json["id"] for reply in pool.map(submit, [request] * 6)}) == len(bench.jobs()) == 1
     assert "different job" in submit(request | {"seed": 1}).json["detail"]
 
 
@@ -72,6 +72,7 @@ def test_the_workers_endpoint_metrics_and_the_page_without_workers(bench, leaks)
     assert bench.http.get("/api/v1/workers").json["units_waiting"] == 1
     presence.announce(bench.store.engine, ["here:1/1"], "worker", bench.leases.version, 30)
     bench.leases.claim(job_id, "here:1/1")
+    bench.leases.note_progress(job_id)
     assert [(each["role"], each["job"]) for each in bench.http.get("/api/v1/workers").json["processes"]] == [
         ("worker", job_id)
     ]

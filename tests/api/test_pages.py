@@ -1,6 +1,7 @@
 """The whole journey in a browser."""
 
 import json
+import re
 import shlex
 import subprocess
 from io import BytesIO
@@ -9,6 +10,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from browsing import downloaded, finished, press, start, task
 from jobs import case
 from playwright.sync_api import expect
 from servers import RISKMILL
@@ -18,71 +20,28 @@ from riskmill.core import methods
 HOSTILE = "<img src=x onerror=alert(1)>深度"
 
 
-@pytest.fixture
-def page(browser, stack):
-    """A signed-in page that must log no error, open no dialog and ask no other host."""
-    page, faults = browser.new_page(), []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("dialog", lambda dialog: dialog.accept() if dialog.type == "confirm" else faults.append(dialog.message))
-    page.on("console", lambda note: note.type == "error" and "422" not in note.text and faults.append(note.text))
-    page.on("request", lambda sent: sent.url.startswith((stack.url, "data:", "blob:")) or faults.append(sent.url))
-    page.goto(f"{stack.url}/sign-in?token={stack.token}")
-    yield page
-    page.close()
-    assert faults == []
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def task(page, method):
-    return page.get_by_role("region", name=methods.find(method).task)
-
-
-def start(page, method, table, folder, name="风险表.csv"):
-    """Go as far as the columns step."""
-    table.to_csv(folder / name, index=False)
-    task(page, method).get_by_role("link", name="Use my table").click()
-    page.get_by_label("A file").set_input_files(folder / name)
-    press(page, "Read the table")
-    press(page, "Next: columns")
-
-
-def finished(page):
-    expect(page.get_by_role("region", name="Conclusion")).to_be_visible(timeout=180_000)
-    expect(page.locator(".chart:not(:has(.main-svg))")).to_have_count(0)
-    return page.url.split("/")[-1]
-
-
-def downloaded(page, element):
-    with page.expect_download() as download:
-        element.click()
-    return download.value
-
-
 @pytest.mark.parametrize("method", methods.REGISTRY)
 def test_each_method_from_a_table_to_its_downloads(page, method, tmp_path):
     table = methods.find(method).example.make()
-    start(page, method, table, tmp_path)
+    start(page, method, table, tmp_path, target=methods.find(method).example.job.get("target"))
     if method == "projection-pursuit":
         press(page, "Next: run")
         expect(page.get_by_role("alert")).to_contain_text("which way risk runs")
         page.get_by_label("Direction of all columns").select_option("higher")
     press(page, "Next: run")
-    if method == "brb":
+    if method in ("brb", "compare"):
         page.get_by_label("Effort").select_option("quick")
     press(page, "Run")
     finished(page)
     press(page, "Score this row")
-    expect(page.locator("[data-answer] output")).to_contain_text(" it by ")
+    expect(page.locator("#new-rows [data-answer] output")).to_contain_text(" it by ")
     page.get_by_label("Score a new file").set_input_files(tmp_path / "风险表.csv")
     scored = downloaded(page, page.get_by_role("button", name="Score the file"))
     assert (scored.suggested_filename, len(pd.read_csv(scored.path())["prediction"])) == (
         "风险表 - predictions.csv",
         len(table),
     )
-    for link in ("Report", "Workbook", "Model"):
+    for link in ("Report", "Report for Word", "Workbook", "Model"):
         assert "风险表" in downloaded(page, page.get_by_role("link", name=link, exact=True)).suggested_filename
     page.set_viewport_size({"width": 375, "height": 700})
     page.reload()
@@ -154,6 +113,7 @@ def test_a_reading_and_an_order_of_grades_are_corrected(page):
     press(page, "Read again")
     expect(page.get_by_role("cell", name="-999")).to_have_count(0)
     press(page, "Next: columns")
+    page.get_by_label("Which column is to be predicted?").select_option(label="土质")
     press(page, "Next: run")
     expect(page.get_by_role("alert")).to_contain_text("order of the grades in '土质' is not known")
     page.get_by_label("Order of 土质").fill("硬, 软")
@@ -167,7 +127,7 @@ def test_the_front_tables_names_and_side_by_side(page, stack, leaks, tmp_path):
     table = (
         pd.read_csv(leaks).set_axis([HOSTILE, "=1+1", "leak"], axis=1).assign(name=[f"=cmd|{n}" for n in range(400)])
     )
-    start(page, "brb", table, tmp_path)
+    start(page, "brb", table, tmp_path, target="leak")
     page.get_by_label(f"Direction of {HOSTILE}").select_option("lower")
     press(page, "Next: run")
     page.get_by_label("Effort").select_option("quick")
@@ -206,11 +166,11 @@ def test_the_front_tables_names_and_side_by_side(page, stack, leaks, tmp_path):
     page.get_by_label("The job's name").fill("一月 <b>")
     press(page, "Rename")
     other = stack.client.wait(stack.client.rerun(job_id, seed=5)["id"])["id"]
-    page.get_by_role("link", name="Jobs").click()
+    page.get_by_role("link", name="Jobs", exact=True).click()
     for each in (job_id, other):
         page.locator(f"[value='{each}']").check()
     press(page, "Set side by side")
-    expect(page.get_by_role("row", name="seed")).to_contain_text("5")
+    expect(page.locator("tbody tr").nth(2)).to_have_text(re.compile(r"Seed\s*(0\s*5|5\s*0)"))
     page.get_by_role("link", name="一月 <b>").click()
     page.get_by_text("Rename or delete").click()
     press(page, "Delete the job")
@@ -249,20 +209,20 @@ def test_a_model_file_scores_typed_rows(page, stack, tmp_path):
 
 
 def test_the_api_docs_work_offline(page):
-    page.get_by_role("link", name="API").click()
-    expect(page.get_by_text("Score new rows")).to_be_visible()
+    page.get_by_role("link", name="API", exact=True).click()
+    expect(page.get_by_text("Score a file with a model.json")).to_be_visible()
 
 
 def test_scoring_takes_a_sheet_and_offers_to_go_on_without_a_column(page, tmp_path):
     table = pd.read_csv(case("codes_train"), dtype=str)
-    start(page, "pca-ann", table[["site", "depth", "load", "kind", "loss"]], tmp_path)
+    start(page, "pca-ann", table[["site", "depth", "load", "kind", "loss"]], tmp_path, target="loss")
     press(page, "Next: run")
     press(page, "Run")
     finished(page)
     page.get_by_label("kind", exact=True).select_option("02")
     press(page, "Score this row")
-    expect(page.locator("[data-answer] output")).to_contain_text(" it by ")
-    expect(page.locator("[data-answer] output")).not_to_contain_text("not seen")
+    expect(page.locator("#new-rows [data-answer] output")).to_contain_text(" it by ")
+    expect(page.locator("#new-rows [data-answer] output")).not_to_contain_text("not seen")
 
     with pd.ExcelWriter(tmp_path / "next.xlsx") as book:
         table.to_excel(book, sheet_name="January", index=False)
@@ -284,7 +244,7 @@ def test_a_price_moves_the_catch_and_a_review_finds_a_broken_model(page, stack, 
     later = table[:400].assign(failed=1 - table["failed"], load=table["load"] + (table.index < 5) * 3)
     table[400:].to_csv(tmp_path / "test.csv", index=False)
     later.to_csv(tmp_path / "later.csv", index=False)
-    start(page, "pca-ann", table[:400], tmp_path)
+    start(page, "pca-ann", table[:400], tmp_path, target="failed")
     press(page, "Next: run")
     page.get_by_label("Test table").set_input_files(tmp_path / "test.csv")
     press(page, "Run")

@@ -81,7 +81,7 @@ def test_a_size_selects_the_same_way_and_the_command_repeats_it(bench, leaks, tm
     chosen = bench.http.patch(url, json={"size": size}).json
     assert (chosen["size"], chosen["variant"]) == (size, asked["variant"])
     assert bench.http.get(f"{url}/result?n_rules=3&variant=n_rules_4").status_code == 422
-    command = html.unescape(re.search("<code>(.*)</code>", bench.http.get(f"{url}/report.html").text)[1])
+    command = html.unescape(re.search('<p class="command">(.*)</p>', bench.http.get(f"{url}/report.html").text)[1])
     options = [*shlex.split(command)[1:], "--json", f"--out={tmp_path}"]
     repeated = subprocess.run([*RISKMILL, *options], cwd=leaks.parent, capture_output=True, check=True)
     assert json.loads(repeated.stdout) | {"provenance": 0} == asked | {"provenance": 0}

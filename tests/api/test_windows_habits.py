@@ -31,6 +31,8 @@ def test_redirected_output_is_utf_8_whatever_the_code_page(tmp_path):
 def test_words_are_quoted_for_either_shell(word, for_cmd):
     assert shlex.split(quoted(word, windows=False)) == [word]
     assert quoted(word, windows=True) == for_cmd
+    if "%" in word and "WINEPREFIX" in os.environ:
+        pytest.skip("Wine's cmd removes the carets before it expands variables")
     echo = [sys.executable, "-c", "import sys; print(ascii(sys.argv[1]))", word]
     line = " ".join(quoted(each, windows=os.name == "nt") for each in echo)
     assert subprocess.check_output(line, shell=True, text=True).strip() == ascii(word)

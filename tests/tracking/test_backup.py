@@ -31,7 +31,7 @@ def test_backup_and_restore(each_database, into, request, leaks, tmp_path):
     url = request.getfixturevalue("postgres").new_database() if into == "postgresql" else None
     new = Bench(Config(data_dir=tmp_path / "new", token="secret", database_url=url))
     assert backup.restore(new.store.engine, tmp_path / "backup.db") == 3
-    assert new.store.jobs(9) == old.store.jobs(9)
+    assert new.jobs() == old.jobs()
     assert new.store.dataset(reading["id"]) == old.store.dataset(reading["id"])
     assert new.store.files(new.finish(running).id) == new.store.files(done) == old.store.files(done)
     assert new.http.get("/api/v1/workers").json["mlflow_backlog"] == 3
@@ -76,7 +76,7 @@ def test_an_unsound_backup_is_refused(words, bench, empty, leaks, tmp_path):
     DAMAGE[words](tmp_path / "backup.db")
     with pytest.raises(InputError, match=words):
         backup.restore(empty.store.engine, tmp_path / "backup.db")
-    assert empty.store.jobs(9) == []
+    assert empty.jobs() == []
 
 
 def test_a_backup_that_does_not_read_back_is_not_kept(bench, leaks, tmp_path):

@@ -69,7 +69,7 @@ def test_one_upload_is_one_table_whatever_its_readings(each_database, leaks):
     assert (reread(third), reread(third, missing=["-999"])) == (first, second)
     jobs = [bench.submit(leaks, dataset=dataset).json["id"] for dataset in (first, second, third, other)]
     assert bench.http.post(f"/jobs/{jobs[2]}/delete", data={"table": ""}).status_code == 303
-    assert [job.id for job in bench.store.jobs(9)] == jobs[3:]
+    assert [job.id for job in bench.jobs()] == jobs[3:]
     statuses = [bench.http.get(f"/api/v1/datasets/{each}/file").status_code for each in (first, second, third, other)]
     assert statuses == [404, 404, 404, 200]
 

@@ -115,7 +115,7 @@ def test_deleting_an_old_table_costs_no_other_table_its_jobs(opened, release):
     jobs = jobs_of(release).values()
     doomed = jobs_of(release)["brb"]["dataset"]
     assert opened.http.delete(f"/api/v1/datasets/{doomed}").status_code == 204
-    assert {job.id for job in opened.store.jobs(99)} == {job["id"] for job in jobs if job["dataset"] != doomed}
+    assert {job.id for job in opened.jobs()} == {job["id"] for job in jobs if job["dataset"] != doomed}
 
 
 def test_an_old_reading_joins_its_upload_and_a_repeated_upload_does_not(tmp_path):

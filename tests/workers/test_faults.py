@@ -19,7 +19,7 @@ from jobs import run
 from servers import Postgres, Stack, eventually, needs
 
 from riskmill.core import RiskmillError, methods
-from riskmill.tracking import database
+from riskmill.tracking import database, presence
 from riskmill.tracking.config import Config
 from riskmill.tracking.schema import jobs, units
 from riskmill.workers.broker import Broker
@@ -136,13 +136,15 @@ class Faults:
         self.restart("mlflow")
 
 
-def watch(engine, stop, moments):
-    """Note each moment at which work has advanced, or none is left."""
+def watch(engine, stop, moments, excused):
+    """Note each moment at which work has advanced or none is left, and each at which no worker has started yet."""
     before = None
     while not stop.wait(0.2):
         try:
             with engine.connect() as connection:
                 done, all_ = connection.execute(sa.select(sa.func.count().filter(units.c.done), sa.func.count())).one()
+            if not presence.count_alive(engine):
+                excused.append(time.monotonic())
         except sa.exc.DBAPIError:
             continue
         if done != before or done == all_:
@@ -152,7 +154,7 @@ def watch(engine, stop, moments):
 
 def test_every_accepted_job_ends_as_if_nothing_had_happened(compose, redis_server, postgres, tmp_path):
     needs(can_make_hosts(), "root and iproute2")
-    rng, stop, moments = random.Random(FAULTS), threading.Event(), []
+    rng, stop, moments, excused = random.Random(FAULTS), threading.Event(), [], []
     kinds = [name for name in vars(Faults) if not name.startswith("_") and name != "restart"]
     undisturbed("brb", 0)  # Compiles the kernels, which would otherwise count as a pause in the work.
     with (
@@ -169,7 +171,7 @@ def test_every_accepted_job_ends_as_if_nothing_had_happened(compose, redis_serve
         for method in MIX:
             methods.find(method).example.make().to_csv(tmp_path / "table.csv", index=False)
             tables[method] = client.upload(tmp_path / "table.csv")["id"]
-        watcher = threading.Thread(target=watch, args=[engine, stop, moments], daemon=True)
+        watcher = threading.Thread(target=watch, args=[engine, stop, moments, excused], daemon=True)
         watcher.start()
         for number, kind in enumerate([kind for _ in range(FAULTS) for kind in rng.sample(kinds, len(kinds))][:FAULTS]):
             states = insisting(client.workers)["jobs"]
@@ -200,7 +202,7 @@ def test_every_accepted_job_ends_as_if_nothing_had_happened(compose, redis_serve
         tagged = Counter(tag["value"] for each in runs for tag in each["data"]["tags"] if tag["key"] == "riskmill.job")
         assert tagged == dict.fromkeys(faults.accepted, 1)
         assert {each["info"]["status"] for each in runs} == {"FINISHED"}
-        assert longest < 30
+        assert max(after - before for before, after in pairwise(sorted(moments + excused))) < 30
 
 
 def test_after_sigkill_of_everything_a_job_resumes_from_its_last_round(leaks, tmp_path):

@@ -1,4 +1,4 @@
-"""The pages: `start` leads from a question to a job, `jobs` and `results` show what comes of it."""
+"""The pages: `start` leads from a question to a job; `lists`, `jobs` and `results` show what comes of it."""
 
 from flask import Blueprint, Response
 
@@ -9,4 +9,5 @@ pages = Blueprint("pages", __name__)
 def _own_scripts_only(response: Response) -> Response:
     policy = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:"
     response.headers["Content-Security-Policy"] = policy
+    response.headers.setdefault("Cache-Control", "no-store")  # So that Back shows a form's draft, and a list as it is.
     return response

@@ -9,11 +9,11 @@ import json
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
 from werkzeug.datastructures import FileStorage
 
-from riskmill.api.settings_text import Setting, describe, json_or_text, typed
 from riskmill.api.web.limits import content_of
 from riskmill.core.data.directions import Direction
 from riskmill.core.data.tally import votes_in
@@ -21,12 +21,17 @@ from riskmill.core.data.votes import Votes
 from riskmill.core.errors import InputError, parse
 from riskmill.core.jobs import JobSpec
 from riskmill.core.methods import Method
+from riskmill.core.methods.settings_text import Setting, describe, json_or_text, typed
 from riskmill.core.result.messages import say
 from riskmill.core.tables import Column, Reading, Table, words
-from riskmill.core.tables.values import plain
+from riskmill.core.tables.values import number_in, plain
 from riskmill.core.tables.vote_columns import find_votes
+from riskmill.core.weighting.settings import Weighing
 
 Values = dict[str, str]
+WITH_COLUMNS = ("role.", "direction.", "band.", "grades.", "no_target")
+"""The fields of the step Columns. All others belong to the step Run."""
+MOST_IN_PAIRS = 15
 ABOUT_TARGET = [field for field in describe(JobSpec) if field.name in ("target_kind", "miss_cost")]
 ABOUT_ROWS = [field for field in describe(JobSpec) if field.name in ("period", "rater")]
 CORRECTIONS = [field for field in describe(Reading) if field.name not in ("roles", "grades")]
@@ -36,16 +41,26 @@ def shown_order(column: Column) -> str:
     return typed(column.categories) if column.kind == "grade" and not column.ambiguous else ""
 
 
+def wants_target(method: Method[Any]) -> bool:
+    """Say whether a method is meant to be given a target, though it may do without."""
+    return bool(method.example and ("target" in method.example.job or method.label))
+
+
+def basic_settings(method: Method[Any], has_target: bool) -> list[Setting]:
+    """Return the settings to show unfolded: of a method that can both learn and assess, only those that apply."""
+    basic = [setting for setting in describe(method.settings) if setting.basic]
+    if method.situations[0] != "outcomes" or not issubclass(method.settings, Weighing):
+        return basic
+    return [setting for setting in basic if (setting.name in Weighing.model_fields) != has_target]
+
+
 def suggested(table: Table, method: Method[Any]) -> Values:
-    """Fill in the roles, with the likeliest target if the method has use for one."""
+    """Fill in the roles, with a target only if the method is meant for one and a column is plainly that."""
     values: Values = {f"role.{position}": column.role for position, column in enumerate(table.columns)}
     usable = {position: column for position, column in enumerate(table.columns) if column.role == "indicator"}
     named = [position for position, column in usable.items() if words.TARGET.fullmatch(plain(column.name))]
-    likely = named or (list(usable) if method.needs_target(method.settings()) else [])
-    if votes_of(values, table, method):
-        return values
-    if likely and len(usable) > 1 and method.example and ("target" in method.example.job or method.label):
-        values[f"role.{likely[-1]}"] = "target"
+    if wants_target(method) and len(named) == 1 and len(usable) > 1 and not votes_of(values, table, method):
+        values[f"role.{named[0]}"] = "target"
     return values
 
 
@@ -53,6 +68,7 @@ def from_spec(spec: JobSpec, table: Table, method: Method[Any]) -> Values:
     """Fill in the form as it would have been for an earlier job."""
     values = {f"validation.{name}": typed(value) for name, value in spec.validation} | {"seed": str(spec.seed)}
     values |= {field.name: typed(getattr(spec, field.name)) for field in ABOUT_TARGET + ABOUT_ROWS}
+    values["no_target"] = "" if spec.target else "true"
     directions = {"*": spec.directions} if isinstance(spec.directions, str) else spec.directions
     positions = {column.name: position for position, column in enumerate(table.columns)}
     for position, column in enumerate(table.columns):
@@ -74,6 +90,9 @@ def from_spec(spec: JobSpec, table: Table, method: Method[Any]) -> Values:
             by_name = dict(zip(indicators, value, strict=False)) if isinstance(value, list) else value
             own = {f"#{n}": positions[each] for n, each in enumerate(indicators)} | positions
             values |= {name if key == "*" else f"{name}.{own[key]}": typed(each) for key, each in by_name.items()}
+        elif setting.input == "pairwise" and _came_from_the_grid(value, len(indicators)):
+            pairs = combinations(enumerate(offered.values()), 2)
+            values |= {f"{name}.{a}.{b}": value[row][column] for (row, a), (column, b) in pairs}
         elif setting.takes_file:
             values[name] = _pasted(value or [])
         else:
@@ -81,7 +100,14 @@ def from_spec(spec: JobSpec, table: Table, method: Method[Any]) -> Values:
     return values
 
 
-def with_files(values: Values, files: Mapping[str, FileStorage], method: Method[Any]) -> Values:
+def _came_from_the_grid(cells: list[list[str | None]] | None, size: int) -> bool:
+    """Recognise one matrix of this size with no names, whose upper triangle says it all."""
+    if not cells or size > MOST_IN_PAIRS or [len(row) for row in cells] != [size] * size:
+        return False
+    return all(bool(cell) == (a <= b) for a, row in enumerate(cells) for b, cell in enumerate(row))
+
+
+def take_files(values: Values, files: Mapping[str, FileStorage], method: Method[Any]) -> None:
     """Turn each uploaded setting into pasted cells, so that it survives an error."""
     for setting in describe(method.settings):
         if file := files.get(f"params.{setting.name}"):
@@ -89,7 +115,6 @@ def with_files(values: Values, files: Mapping[str, FileStorage], method: Method[
                 values[f"params.{setting.name}"] = _pasted(setting.read(content_of(file)))
             except InputError as error:
                 raise InputError(error.message, f"params.{setting.name}") from None
-    return values
 
 
 def _pasted(cells: list[list[str | None]]) -> str:
@@ -152,12 +177,8 @@ def to_spec(values: Values, table: Table, method: Method[Any]) -> JobSpec:
     has_votes, directions = votes_of(values, table, method) is not None, {}
     for position, name in () if has_votes else indicators.items():
         word, band = values.get(f"direction.{position}", "auto"), values.get(f"band.{position}", "").strip()
-        if word in ("near", "away") and not band:
-            raise InputError(
-                say("Give the value or band, such as 7 or 6.5..8.5, for '{name}'.", name=name), "directions"
-            )
         if word != "auto" and method.takes_directions:
-            directions[name] = f"{word} {band}" if word in ("near", "away") else word
+            directions[name] = _around(word, band, f"band.{position}") if word in ("near", "away") else word
     params = {setting.name: _param(setting, values, indicators) for setting in describe(method.settings)}
     usual = [c.name for c in table.columns if c.role == "indicator" and c.name not in (*targets, *_set_aside(values))]
     are_usual = usual == list(indicators.values()) and not values.get("as_columns")
@@ -174,6 +195,14 @@ def to_spec(values: Values, table: Table, method: Method[Any]) -> JobSpec:
     return parse(JobSpec, fields)
 
 
+def _around(word: str, band: str, field: str) -> str:
+    try:
+        Direction.parse(f"{word} {band}")
+    except InputError:
+        raise InputError(say("Give a value or a band, such as 7 or 6.5-8.5."), field) from None
+    return f"{word} {band}"
+
+
 def _param(setting: Setting, values: Values, indicators: dict[int, str]) -> Any:
     name = f"params.{setting.name}"
     text = values.get(name, "") if values.get(name, "").strip() not in ("", setting.default) else ""
@@ -184,14 +213,34 @@ def _param(setting: Setting, values: Values, indicators: dict[int, str]) -> Any:
         if each and text and not setting.schema.get("x-common"):
             raise InputError(say("Choose either {text} or a number for each indicator.", text=text), name)
         return ({"*": text} if text else {}) | each if each else text
-    if setting.input == "pairwise" and not text:
-        upper = {(a, b): values.get(f"{name}.{a}.{b}", "").strip() for a in indicators for b in indicators if a < b}
-        return any(upper.values()) and [
-            [upper.get((a, b)) or ("1" if a <= b else None) for b in indicators] for a in indicators
-        ]
+    if (
+        setting.input == "pairwise"
+        and len(indicators) <= MOST_IN_PAIRS
+        and (matrix := _matrix(name, values, indicators))
+    ):
+        if text:
+            raise InputError(say("There are judgements both in pairs and as cells. Clear one of the two."), name)
+        return matrix
     if setting.input == "none" and text:
         return json_or_text(text)
     return text if setting.takes_file else text.strip()
+
+
+def _matrix(name: str, values: Values, indicators: dict[int, str]) -> list[list[str | None]]:
+    """Return the judgements that were typed in pairs, if any were. A blank is 1."""
+    upper = {(a, b): values.get(f"{name}.{a}.{b}", "").strip() for a, b in combinations(indicators, 2)}
+    for (a, b), cell in upper.items():
+        if cell and not (number_in(cell) or 0) > 0:
+            fault = say(
+                "'{first}' against '{second}' is '{cell}'. Give a positive number such as 3 or 1/3.",
+                first=indicators[a],
+                second=indicators[b],
+                cell=cell,
+            )
+            raise InputError(fault, f"{name}.{a}.{b}")
+    if not any(upper.values()):
+        return []
+    return [[upper.get((a, b)) or ("1" if a <= b else None) for b in indicators] for a in indicators]
 
 
 def with_choices(setting: Setting, choices: list[str]) -> Setting:

@@ -1,4 +1,4 @@
-"""The list of jobs, a job while it runs, and what can be done to one."""
+"""A job while it runs, and what can be done to one."""
 
 from typing import Any
 
@@ -8,13 +8,10 @@ from flask.typing import ResponseReturnValue
 from riskmill.api.web.context import service
 from riskmill.api.web.pages import pages
 from riskmill.api.web.pages.results import result_page
-from riskmill.core.errors import InputError
 from riskmill.core.jobs.finished import MODEL
 from riskmill.core.jobs.scoring import NOTICES, REVIEW, stored_notices
 from riskmill.core.jobs.version import code_version
-from riskmill.core.report.comparison import side_by_side
 from riskmill.core.result import Chart
-from riskmill.core.result.messages import say
 from riskmill.core.scoring.model import Model
 from riskmill.core.scoring.review import Review
 from riskmill.tracking import presence
@@ -22,34 +19,9 @@ from riskmill.tracking.schema import State
 from riskmill.tracking.store import JobRecord
 from riskmill.tracking.turns import count_under_way
 
-JOBS_PER_PAGE, MOST_SIDE_BY_SIDE = 50, 8
-
 
 def _back_to(job_id: str) -> ResponseReturnValue:
     return redirect(url_for(".job", job_id=job_id), 303)
-
-
-@pages.get("/jobs")
-def jobs() -> str:
-    page = min(max(request.args.get("page", 1, int), 1), 10**6)
-    found = service().store.jobs(JOBS_PER_PAGE + 1, (page - 1) * JOBS_PER_PAGE)
-    more, unused = len(found) > JOBS_PER_PAGE, service().store.unused_datasets(JOBS_PER_PAGE)
-    return render_template("jobs.html", jobs=found[:JOBS_PER_PAGE], page=page, more=more, unused=unused)
-
-
-@pages.post("/tables/<dataset_id>/delete")
-def delete_table(dataset_id: str) -> ResponseReturnValue:
-    service().store.delete_dataset(dataset_id)
-    return redirect(url_for(".jobs"), 303)
-
-
-@pages.get("/side-by-side")
-def comparison() -> str:
-    chosen = [service().store.job(job_id) for job_id in request.args.getlist("job")[:MOST_SIDE_BY_SIDE]]
-    if not chosen:
-        raise InputError(say("Tick the jobs to set side by side, in the list of jobs."))
-    sheet = side_by_side([each.title for each in chosen], [service().result(each.id) for each in chosen])
-    return render_template("side_by_side.html", jobs=chosen, sheet=sheet)
 
 
 @pages.get("/jobs/<job_id>")

@@ -17,6 +17,7 @@ from riskmill.api.web.limits import content_of
 from riskmill.api.web.pages import form, pages
 from riskmill.api.web.schemas import VariantChoice
 from riskmill.core.errors import InputError, parse
+from riskmill.core.report.outline import reading_of
 from riskmill.core.result import Result, Sheet
 from riskmill.core.result.messages import say
 from riskmill.core.scoring.model import Model
@@ -98,9 +99,9 @@ def result_page(job: JobRecord) -> str:
         result=result,
         model=model,
         sheets=view.sheets,
-        own=[sheet.key for sheet in model.predictor.tables(model.encoder, model.target) if sheet.key in view.sheets],
         ranked=ranked,
         table=view.table,
+        reading_of=reading_of,
         served=service().served(job.id),
         model_name=service().config.mlflow_url and suggested_name(job.title),
         riskiest=ranking.as_typed(0),
@@ -124,10 +125,12 @@ def what_if(job_id: str) -> str:
     model = service().model(job_id, _choice(request.args))
     cells = {name: request.form.get(f"cell.{n}", "") for n, name in enumerate(model.encoder.names)}
     try:
-        (answer,) = model.explain(read_row(cells))
+        row = model.read(read_row(cells))
+        (answer,) = model.explain(row)
     except InputError as error:
         return render_template("what_if.html", error=error)
-    return render_template("what_if.html", answer=answer, model=model, grades=model.target.grades or [])
+    labels = {str(label): label for label in model.figures(model.assess(row))}
+    return render_template("what_if.html", answer=answer, labels=labels, model=model, grades=model.target.grades or [])
 
 
 @pages.post("/jobs/<job_id>/review")

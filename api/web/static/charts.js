@@ -37,26 +37,48 @@ function grades(series, chart) {
 
 function trace(series, chart) {
   if (series.style === "grades") return grades(series, chart);
+  if (series.style === "bars") return { x: series.y, y: series.x, orientation: "h", hovertext: chart.y_names.map(plain), hoverinfo: "x+text", ...structuredClone(STYLES.bars) };
   if (series.style === "matrix") return matrix(series, chart);
   const hovertext = chart.x_names ? series.x.map((x) => plain(chart.x_names[x] ?? "")) : series.z?.map((z) => `${chart.z_label} ${z.toPrecision(4)}`);
   const cells = { mode: "markers", marker: { symbol: "square", size: series.style === "cells" ? 17 : 5, line: { color: "#fff", width: 0.5 }, color: series.z, coloraxis: "coloraxis" } };
   const hoverinfo = chart.x_names ? "y+text" : "x+y+text";
-  return { name: plain(series.name), x: series.x, y: series.y, hovertext, hoverinfo, ...structuredClone(STYLES[series.style] ?? cells) };
+  return { name: shortened(series.name, 48), x: series.x, y: series.y, hovertext, hoverinfo, ...structuredClone(STYLES[series.style] ?? cells) };
 }
 
-function drawChart(element, chart) {
-  const axis = (label) => ({ title: { text: plain(label), standoff: 8 }, automargin: true, gridcolor: "#edf0f3", zeroline: false, type: chart.logarithmic ? "log" : "linear" });
-  const [xaxis, yaxis] = [axis(chart.x_label), axis(chart.y_label)];
-  const shorten = (name) => plain(name.length > 18 ? `${name.slice(0, 17)}…` : name);
+// Cuts the middle out of a long name, since its end may be a period or a number.
+function shortened(name, most) {
+  const letters = [...name];
+  const cut = (kept) => `${letters.slice(0, kept).join("")}…${letters.slice(-kept).join("")}`;
+  let kept = most;
+  if (widest([name]) <= most) return plain(name);
+  while (kept > 1 && widest([cut(kept)]) > most) kept -= 1;
+  return plain(cut(kept));
+}
+
+// Bars lie flat, so that their names can be read.
+function turned(chart) {
+  if (chart.series[0].style !== "bars") return chart;
+  return { ...chart, x_label: chart.y_label, y_label: chart.x_label, x_names: null, y_names: chart.x_names };
+}
+
+function drawChart(element, given) {
+  const chart = turned(given);
+  element.hidden = false;
+  if (chart.y_names?.length > 12) element.style.height = `${5 + 1.25 * chart.y_names.length}rem`;
+  const [across, upright] = [element.clientWidth / 8, element.clientHeight / 9].map(Math.floor);
+  const axis = (label, room) => ({ title: { text: shortened(label, room), standoff: 8 }, automargin: true, gridcolor: "#edf0f3", zeroline: false, type: chart.logarithmic ? "log" : "linear" });
+  const [xaxis, yaxis] = [axis(chart.x_label, across), axis(chart.y_label, upright)];
+  const shorten = (name) => shortened(name, Math.min(28, Math.max(12, across >> 1)));
   if (chart.x_names) Object.assign(xaxis, { tickvals: [...chart.x_names.keys()], ticktext: chart.x_names.map(shorten), showgrid: false });
   else if (chart.series[0].variants) xaxis.tickvals = [...new Set(chart.series.flatMap((series) => series.x))];
   if (chart.y_names) Object.assign(yaxis, { tickvals: [...chart.y_names.keys()], ticktext: chart.y_names.map(shorten), showgrid: false, autorange: "reversed" });
   if (chart.series[0].style === "grades") {
     if (widest(chart.x_names) * chart.x_names.length > 48) xaxis.tickangle = -35;
-    const key = chart.z_names.map((name, grade) => `${grade % 3 ? "   " : "<br>"}${grade + 1}: ${plain(name)}`);
+    const key = chart.z_names.map((name, grade) => `${grade % 3 ? "   " : "<br>"}${grade + 1}: ${shortened(name, 20)}`);
     if (!gradesFit(chart)) xaxis.title = { text: key.join("").slice(4), font: { size: 11 }, standoff: 8 };
   }
   if (chart.z_label) xaxis.dtick = yaxis.dtick = 1;
+  else if (chart.logarithmic) for (const each of [xaxis, yaxis]) each.minorloglabels = "complete";
   // Colours stop at the median, so that they tell the good cells apart.
   const heights = chart.series[0].z?.toSorted((a, b) => a - b) ?? [];
   if (chart.y_range) yaxis.autorangeoptions = { include: chart.y_range };
@@ -64,7 +86,7 @@ function drawChart(element, chart) {
     xaxis,
     yaxis,
     colorway: [BLUE, "#c2410c", "#15803d", "#7e22ce", "#a16207", "#0e7490"],
-    coloraxis: { cmin: heights[0], cmax: heights[heights.length >> 1], colorscale: "Viridis", reversescale: true, colorbar: { title: { text: chart.z_label }, thickness: 12, outlinewidth: 0 } },
+    coloraxis: { cmin: heights[0], cmax: heights[heights.length >> 1], colorscale: "Viridis", reversescale: true, colorbar: { title: { text: shortened(chart.z_label, upright), side: "right" }, thickness: 12, outlinewidth: 0 } },
     dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
     font: { family: getComputedStyle(element).fontFamily, color: "#3d4752" },
     hovermode: "closest",
@@ -72,9 +94,16 @@ function drawChart(element, chart) {
     margin: { l: 10, r: 10, t: 16, b: 10 },
     showlegend: chart.series.length > 1,
   };
-  element.hidden = false;
   const traces = chart.series.map((series) => trace(series, chart));
   return Plotly.react(element, traces, layout, { displayModeBar: false, responsive: true });
+}
+
+function save(element, title, format) {
+  const above = element.layout.showlegend ? 100 : 60;
+  const heading = { text: shortened(title, 84), x: 0.5, y: 1, yanchor: "top", pad: { t: 18 } };
+  const layout = { ...structuredClone(element.layout), title: heading, margin: { l: 20, r: 20, t: above, b: 20 } };
+  const height = Math.max(500, element.clientHeight + above);
+  return Plotly.downloadImage({ data: element.data, layout }, { format, filename: title, width: 800, height, scale: 2 });
 }
 
 for (const element of document.querySelectorAll("[data-chart]")) {
@@ -86,7 +115,6 @@ for (const element of document.querySelectorAll("[data-chart]")) {
     });
   });
   for (const button of element.parentNode.querySelectorAll("[data-save]")) {
-    const options = { format: button.dataset.save, filename: chart.title, width: 800, height: 500, scale: 2 };
-    button.addEventListener("click", () => Plotly.downloadImage(element, options));
+    button.addEventListener("click", () => save(element, chart.title, button.dataset.save));
   }
 }

@@ -201,4 +201,5 @@ def test_every_method_grades_votes(shared):
     outcome = run("compare", shared / "cases/votes.csv")
     assert sheet(outcome, "methods")[NAMES[:3]].to_numpy().tolist() == [["中"] * 3]
     assert list(outcome.models) == NAMES
-    assert sheet(outcome, "criteria").to_numpy().tolist()[0][1:] == ["中", "较高", "较低", "低"]
+    # Exactly half of the last criterion's votes are for the safest grade, and a tie goes to the riskier.
+    assert sheet(outcome, "criteria").to_numpy().tolist()[0][1:] == ["中", "较高", "较低", "较低"]

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 from riskmill.core import BRBRegressor, InputError, RuleBase, read_table
 from riskmill.core.brb.refine import Goal, Refiner
-from riskmill.core.report import spreadsheets
+from riskmill.core.report.workbook import workbook
 from riskmill.core.tables import read
 from riskmill.core.tables.cells import read_cells
 
@@ -105,7 +105,7 @@ def test_a_results_workbook_can_be_given_back_as_the_rules():
     table = pd.DataFrame({"soil": rng.choice(["clay", "sand", "rock"], 90), "depth": rng.random(90)})
     table["y"] = table["depth"] + table["soil"].map({"clay": 1, "sand": 0, "rock": 3})
     trained = run(table.to_csv(index=False), target="y", params={"effort": 0.2})
-    cells = read_cells(spreadsheets.result_workbook(trained.result), "rules")
+    cells = read_cells(workbook(trained.result), "rules")
     again = run(table.to_csv(index=False), target="y", params={"rule_base": cells, "train": False})
     assert_allclose(again.model.predict(table)["prediction"], trained.model.predict(table)["prediction"], atol=1e-7)
     assert {"response_1", "response_2", "predicted"} <= {chart.key for chart in trained.result.charts}

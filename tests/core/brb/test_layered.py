@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 
 from riskmill.core import BRBRegressor, InputError, Model, RuleBase
 from riskmill.core.brb.refine import Goal, Refiner
-from riskmill.core.report import spreadsheets
+from riskmill.core.report.workbook import workbook
 from riskmill.core.tables.cells import read_cells
 
 RULES = """base,rule,depth,fault,inflow,rock,ground,belief in good,belief in poor,belief in 0,belief in 5,belief in 10
@@ -101,7 +101,7 @@ def test_training_keeps_what_is_frozen_and_the_directions_and_says_what_moved():
     assert 8 not in list(jobs.sheet(outcome, "moved")["rule"])
     assert {"middle of depth", "weight of rule 9"} <= set(jobs.sheet(outcome, "moved_settings")["what"])
 
-    cells = read_cells(spreadsheets.result_workbook(outcome.result), "rules")
+    cells = read_cells(workbook(outcome.result), "rules")
     again = run(ROWS, params={"rule_base": cells, "train": False}).model
     for model in again, Model.parse(outcome.model.model_dump_json().encode()):
         assert_allclose(model.predict(ROWS)["prediction"], trained.predict(ROWS))

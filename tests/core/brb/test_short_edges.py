@@ -88,7 +88,7 @@ def test_a_set_of_categories_must_keep_a_stated_direction():
         with pytest.raises(InputError, match="against a stated direction"):
             assess(wear=f"one of {categories}", directions={"wear": "higher"})
     kept = assess(wear="one of medium | high", directions={"wear": "higher"})
-    assert "The prediction never falls as wear goes from low to high." in kept.result.summary
+    assert kept.result.summary[1].endswith(" rises or stays level as wear goes from low to high.")
 
 
 def test_an_indicator_with_two_values_is_told_by_its_value():

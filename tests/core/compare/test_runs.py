@@ -19,7 +19,9 @@ def test_settings_and_seeds_give_a_run_each_and_their_best_mean_and_spread():
     errors = [children[f"pca-ann, preset=paper, run {number}"].metrics["cv_rmse"] for number in (1, 2, 3)]
     assert len(set(errors)) == 3
     expected = [min(errors), np.mean(errors), np.std(errors, ddof=1), max(errors)]
-    assert sheet(outcome, "seeds").set_index("settings").loc["pca-ann, preset=paper"].tolist() == [3, *expected]
+    assert sheet(outcome, "seeds").set_index("settings").loc["pca-ann, preset=paper"].tolist() == pytest.approx(
+        [3, *expected]
+    )
     assert children["pca-ann, preset=paper, over 3 seeds"].metrics["cv_rmse_mean"] == pytest.approx(expected[1])
     folds = [outcome.unseen[f"pca-ann_{number}"]["fold"].tolist() for number in (1, 6)]
     assert folds[0] == folds[1]

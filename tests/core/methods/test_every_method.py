@@ -13,7 +13,8 @@ from jobs import job_for, run
 from servers import RISKMILL
 
 from riskmill.core import Model, methods, plans
-from riskmill.core.report import html, spreadsheets
+from riskmill.core.report import html
+from riskmill.core.report.workbook import workbook
 
 QUICK = {"brb": {"effort": 0.05}, "compare": {"settings": {"brb": {"effort": 0.05}}}}
 
@@ -39,7 +40,7 @@ def test_the_example_runs_and_its_model_is_plain_json(name):
     files = outcome.files()
     assert all(np.isfinite(list(json.loads(files["result.json"])["metrics"].values())))
     assert outcome.result.summary[0][:12] in html.report(outcome.result, "<b>", "").decode()
-    book = openpyxl.load_workbook(BytesIO(spreadsheets.result_workbook(outcome.result)))
+    book = openpyxl.load_workbook(BytesIO(workbook(outcome.result)))
     assert book.sheetnames == ["summary", *(sheet.key for sheet in outcome.result.tables)]
     for sheet in outcome.result.tables:
         header, *rows = book[sheet.key].values

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from riskmill.core.report import html, spreadsheets
+from riskmill.core.report.workbook import workbook
 from riskmill.core.result import Chart, Result, Series, Sheet
 
 TRICKY = ["=1+1", "{=SUM(A1)}", "<b>粗</b>", "$x^$", "@a", "-2+3", "http://example.invalid"]
@@ -26,7 +27,7 @@ def test_text_stays_text_in_the_report_and_its_charts():
 
 
 def test_text_stays_text_in_the_workbook():
-    header, texts, numbers = openpyxl.load_workbook(io.BytesIO(spreadsheets.result_workbook(RESULT)))["texts"].rows
+    header, texts, numbers = openpyxl.load_workbook(io.BytesIO(workbook(RESULT)))["texts"].rows
     assert [(cell.value, cell.data_type) for cell in header + texts] == [(text, "s") for text in TRICKY * 2]
     assert numbers[0].value == -1.5
 

@@ -1,16 +1,14 @@
 import pickle
 import re
-from pathlib import Path
+from gettext import NullTranslations
 
 import numpy as np
 import pytest
 from jobs import job_for, run
 
-import riskmill.core
 from riskmill.core import InputError, methods
 from riskmill.core.report import html, spreadsheets
 from riskmill.core.result import Result
-from riskmill.core.result.catalogues import compile_catalogue, extract
 from riskmill.core.result.messages import Message, counted, listing, render, say, translated_by
 
 SMALL = {
@@ -26,10 +24,14 @@ def shouting():
     def shout(template):
         return re.sub(r"\{[^}]*\}|[^{]+", lambda part: part[0] if part[0][0] == "{" else part[0].upper(), template)
 
-    catalogue = extract(Path(riskmill.core.__file__).parent)
-    for message in list(catalogue)[1:]:
-        message.string = tuple(map(shout, message.id)) if message.pluralizable else shout(message.id)
-    return compile_catalogue(catalogue)
+    class Shouting(NullTranslations):
+        def gettext(self, template):
+            return shout(template)
+
+        def ngettext(self, singular, plural, count):
+            return shout(singular if count == 1 else plural)
+
+    return Shouting()
 
 
 def test_a_message_is_english_until_it_is_rendered(shouting):
@@ -51,6 +53,7 @@ def test_a_message_survives_storing_and_pickling():
 
 def words_of(result):
     yield from (result.method, result.about, result.source, result.verdict, *result.summary, *result.notices)
+    yield from result.advice
     yield from (*result.reading, *(choice.label for choice in result.variants))
     for chart in result.charts:
         yield from (chart.title, chart.x_label, chart.y_label, chart.z_label, *(each.name for each in chart.series))

@@ -132,7 +132,7 @@ def test_one_width_is_one_unit_and_a_small_job_is_one_unit():
             params={"reduce": "never", "search": "grid"},
         ).plan()
         first = next(plan)
-        return len(first.units) if rows < 100 else len(plan.send([unit() for unit in first.units]).units)
+        return len(first.units) if rows < 100 else len(next(plan.send([unit() for unit in first.units]).plans[0]).units)
 
     assert (widths(30), widths(2_000)) == (1, 10)
 

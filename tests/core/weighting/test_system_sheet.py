@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from jobs import run, sheet
 
 from riskmill.core import InputError, SPAGrader
-from riskmill.core.report.spreadsheets import result_workbook, sheet_csv
+from riskmill.core.report.spreadsheets import sheet_csv
+from riskmill.core.report.workbook import workbook
 from riskmill.core.tables.cells import read_cells
 
 
@@ -133,7 +134,7 @@ def test_a_downloaded_system_gives_the_same_answers(fields):
     expected = outcome.model.predict(pd.read_csv(StringIO(TABLE)))
     own = next(each for each in outcome.result.tables if each.key == "system")
     other_rows = TABLE.replace("P,100,5,hard,7\n", "")
-    for content in (sheet_csv(own), result_workbook(outcome.result)):
+    for content in (sheet_csv(own), workbook(outcome.result)):
         again = answers(other_rows, "cloud", params={"system": read_cells(content, "system")})
         pd.testing.assert_frame_equal(again, expected, atol=1e-9)
 

@@ -1,12 +1,15 @@
-"""A method's settings, described for forms and for the command line's help."""
+"""A method's settings, described for forms, reports and the command line's help."""
 
 import re
+from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any
+from functools import cache
+from typing import Any, cast
 
 from pydantic import BaseModel
 from pydantic_core import from_json
 
+from riskmill.core.result.messages import phrase
 from riskmill.core.tables.cells import Cells, read_cells
 from riskmill.core.tables.grid import text
 
@@ -33,6 +36,11 @@ class Setting:
         return bool(self.schema.get("x-basic"))
 
     @property
+    def words(self) -> list[str]:
+        """The words that it may be set to."""
+        return self.schema.get("x-words") or self.choices
+
+    @property
     def takes_file(self) -> bool:
         return "x-file" in self.schema
 
@@ -49,11 +57,16 @@ class Setting:
 
 def describe(model: type[BaseModel]) -> list[Setting]:
     """List a model's fields in order."""
+    return _described(cast(Hashable, model))
+
+
+@cache
+def _described(model: Any) -> list[Setting]:
     return [
         Setting(
             name,
-            model.model_fields[name].title or name.replace("_", " ").capitalize(),
-            schema.get("description", ""),
+            phrase(model.model_fields[name].title or name.replace("_", " ").capitalize()),
+            phrase(schema.get("description", "")),
             typed(schema.get("default")),
             _choices(schema),
             schema,

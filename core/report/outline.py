@@ -1,0 +1,132 @@
+"""What a report says, in order. The HTML and the Word file are renderings of it."""
+
+import re
+from dataclasses import dataclass, field
+from itertools import count
+from typing import ClassVar
+
+from riskmill.core.report.settings import settings_in_words
+from riskmill.core.result import Chart, Result, Sheet
+from riskmill.core.result.facts import Cell
+from riskmill.core.result.messages import joined, say, sentences
+from riskmill.core.scoring.ranking import RANKED
+
+MOST_RANKED_ROWS, MOST_ROWS, MOST_COLUMNS, LONGEST_COMMAND = 15, 30, 10, 400
+
+
+@dataclass(frozen=True)
+class Text:
+    """A paragraph. Its `kind` is heading, text, step, notice, note or command."""
+
+    kind: str
+    words: str
+
+
+@dataclass(frozen=True)
+class Table:
+    kind: ClassVar[str] = "table"
+    number: int
+    title: str
+    columns: list[str]
+    rows: list[list[Cell]]
+    note: str
+
+    def holds_numbers(self, column: int) -> bool:
+        return any(isinstance(row[column], int | float) for row in self.rows)
+
+
+@dataclass(frozen=True)
+class Figure:
+    kind: ClassVar[str] = "figure"
+    number: int
+    chart: Chart
+
+
+@dataclass
+class _Outline:
+    blocks: list[Text | Table | Figure] = field(default_factory=list)
+    tables: "count[int]" = field(default_factory=lambda: count(1))
+    figures: "count[int]" = field(default_factory=lambda: count(1))
+
+    def write(self, kind: str, *paragraphs: str | None) -> None:
+        self.blocks += [Text(kind, words) for words in paragraphs if words]
+
+    def tabulate(self, sheet: Sheet, most_rows: int = MOST_ROWS) -> None:
+        shown = _worth_showing(sheet, most_rows)
+        is_cut = len(sheet.rows) > most_rows or len(shown) < len(sheet.columns)
+        note = "" if sheet.key in RANKED else sheet.note
+        self.blocks.append(
+            Table(
+                next(self.tables),
+                sheet.title,
+                [sheet.columns[column] for column in shown],
+                [[row[column] for column in shown] for row in sheet.rows[:most_rows]],
+                sentences(note, say("Shortened here; the workbook has more.") if is_cut else None),
+            )
+        )
+
+    def draw(self, chart: Chart) -> None:
+        self.blocks.append(Figure(next(self.figures), chart))
+
+
+def subtitle(result: Result) -> str:
+    variant = [result.choice.label] if result.choice else []
+    return joined([say("Risk assessment"), result.method, *variant], " · ")
+
+
+def outline(result: Result, command: str) -> list[Text | Table | Figure]:
+    """Go from the conclusion and what to do, through the riskiest rows and the evidence, to the method."""
+    report = _Outline()
+    report.write("heading", say("Conclusion"))
+    report.write("text", result.verdict, sentences(*result.summary))
+    report.write("notice", *result.notices)
+    if result.advice:
+        report.write("heading", say("What to do"))
+        report.write("step", *result.advice)
+
+    report.write("heading", say("The riskiest rows"))
+    for sheet in (each for each in result.tables if each.key in RANKED):
+        report.tabulate(sheet, MOST_RANKED_ROWS)
+        report.write("note", reading_of(sheet))
+
+    report.write("heading", say("Evidence"))
+    sheets = [each for each in result.tables if each.rows and not each.detail and each.key not in RANKED]
+    for sheet in sorted(sheets, key=lambda each: not each.leading):
+        report.tabulate(sheet)
+    for chart in result.charts:
+        report.draw(chart)
+
+    report.write("heading", say("Method and settings"))
+    report.write(
+        "text",
+        say("{method}. {about} Source: {source}", method=result.method, about=result.about, source=result.source),
+    )
+    report.write("text", sentences(*result.reading))
+    rows = [[label, words] for label, words, _ in settings_in_words(result.provenance).values()]
+    columns = {"setting": say("setting"), "value": say("value")}
+    report.tabulate(Sheet(key="settings", title=say("Settings"), columns=columns, rows=rows), len(rows))
+    version = result.provenance.get("versions", {}).get("riskmill", "")
+    if len(command) <= LONGEST_COMMAND and not re.search(r"=[\[{]", command):
+        report.write("note", say("Computed with riskmill {version}. This command repeats it:", version=version))
+        report.write("command", command)
+    else:
+        report.write(
+            "note",
+            say("Computed with riskmill {version}. The workbook has the command that repeats it.", version=version),
+        )
+    return report.blocks
+
+
+def reading_of(ranked: Sheet) -> str:
+    """Say how to read a table of ranked rows."""
+    held_out = say("Each answer comes from the model of the row's fold, which had not seen it.")
+    drivers = say("A driver marked (+) raises this row's prediction; (−) lowers it.")
+    return sentences(drivers, held_out if "fold" in ranked.keys else None)
+
+
+def _worth_showing(sheet: Sheet, most_rows: int) -> list[int]:
+    """Return the first columns that are not empty. Of ranked rows, the results but not the indicators."""
+    keys, last = sheet.keys, sheet.keys.index("flags") if sheet.key in RANKED else len(sheet.keys)
+    filled = [n for n in range(len(keys)) if any(row[n] not in (None, "") for row in sheet.rows[:most_rows])]
+    wanted = [n for n in filled if n <= last and not (sheet.key in RANKED and keys[n] == "fold")]
+    return wanted[:MOST_COLUMNS] or [0]
