@@ -11,7 +11,7 @@ from riskmill.core.result.facts import Cell
 from riskmill.core.result.messages import joined, say, sentences
 from riskmill.core.scoring.ranking import RANKED
 
-MOST_RANKED_ROWS, MOST_ROWS, MOST_COLUMNS, LONGEST_COMMAND = 15, 30, 10, 400
+MOST_RANKED_ROWS, MOST_ROWS, MOST_COLUMNS, LONGEST_COMMAND = 15, 20, 10, 400
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from riskmill.core.result.languages import spoken
 from riskmill.core.result.messages import say
 
 _W = nsdecls("w")
-_TEXT_CM, _FIGURE_CM, _LETTER_CM, _PADDING_CM = 16.0, 12.0, 0.16, 0.3
+_TEXT_CM, _FIGURE_CM, _LETTER_CM, _PADDING_CM = 16.0, 11.0, 0.19, 0.3
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _PARAGRAPHS = {"text": "Normal", "step": "List Number", "notice": "List Bullet", "note": "Note", "command": "Command"}
 # By style: its Chinese font and its size.

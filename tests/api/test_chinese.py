@@ -31,7 +31,7 @@ NAMES = {
     "AUC",
     "ROC",
 }
-NAMES |= {"RMSE", "MAE", "Rose", "dev", "early", "warning"}
+NAMES |= {"RMSE", "MAE", "Rose", "TOPSIS", "gbk", "mat", "none", "dev", "early", "warning"}
 
 
 def fields(template):

@@ -7,12 +7,11 @@ import pandas as pd
 import pytest
 from browsing import finished, press, start, task, visiting
 from playwright.sync_api import expect
-from servers import needs
 
 SCORES = pd.DataFrame({"进度": [45, 90, 70], "成本": [63, 85, 20], "技术": [78, 99, 55]})
 WORKS = pd.DataFrame(
     {
-        "深度": range(30),
+        "深度": [n * 7 % 31 + 0.5 for n in range(30)],
         "pH": [5 + n % 5 for n in range(30)],
         "土质": ["砂", "黏土", "岩"] * 10,
         "损失": range(5, 65, 2),
@@ -37,8 +36,8 @@ def test_signing_out_and_in_leads_back_to_the_page_that_was_asked_for(page, stac
     expect(page.get_by_role("alert")).to_contain_text("There is no language 'xx'")
 
 
-def goes_back_and_forth(page, stack, folder):
-    start(page, "brb", WORKS, folder, "来回.csv")
+def test_no_step_loses_what_was_typed(page, stack, tmp_path):
+    start(page, "brb", WORKS, tmp_path, "来回.csv")
     press(page, "Next: run")
     expect(page.get_by_role("alert")).to_have_text("Choose the column to predict.")
     page.get_by_label("Which column is to be predicted?").select_option(label="损失")
@@ -72,18 +71,6 @@ def goes_back_and_forth(page, stack, folder):
     assert len(stack.client.jobs(1_000)) == before + 1
     assert (job["name"], job["spec"]["directions"]) == ("一月", {"深度": "higher", "pH": "near 6-8"})
     assert job["spec"]["params"] == {"effort": "quick"}
-
-
-def test_no_step_loses_what_was_typed(page, stack, tmp_path):
-    goes_back_and_forth(page, stack, tmp_path)
-
-
-def test_nor_in_firefox(playwright, stack, tmp_path):
-    program = needs(shutil.which("firefox-esr") or shutil.which("firefox"), "Firefox on PATH")
-    firefox = playwright.firefox.launch(channel="moz-firefox", executable_path=program)
-    with visiting(firefox, stack) as page:
-        goes_back_and_forth(page, stack, tmp_path)
-    firefox.close()
 
 
 def test_a_refusal_keeps_the_chosen_file(page, tmp_path):

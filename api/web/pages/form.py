@@ -6,6 +6,7 @@ A column's fields are numbered by its position, since its name may be any text.
 import csv
 import io
 import json
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -58,10 +59,14 @@ def suggested(table: Table, method: Method[Any]) -> Values:
     """Fill in the roles, with a target only if the method is meant for one and a column is plainly that."""
     values: Values = {f"role.{position}": column.role for position, column in enumerate(table.columns)}
     usable = {position: column for position, column in enumerate(table.columns) if column.role == "indicator"}
-    named = [position for position, column in usable.items() if words.TARGET.fullmatch(plain(column.name))]
+    named = [position for position, column in usable.items() if _is_named_as_a_target(column.name)]
     if wants_target(method) and len(named) == 1 and len(usable) > 1 and not votes_of(values, table, method):
         values[f"role.{named[0]}"] = "target"
     return values
+
+
+def _is_named_as_a_target(name: str) -> bool:
+    return bool(words.TARGET.fullmatch(re.sub(r" ?\(.*\)$", "", plain(name))))
 
 
 def from_spec(spec: JobSpec, table: Table, method: Method[Any]) -> Values:

@@ -64,21 +64,21 @@ function turned(chart) {
 function drawChart(element, given) {
   const chart = turned(given);
   element.hidden = false;
-  if (chart.y_names?.length > 12) element.style.height = `${5 + 1.25 * chart.y_names.length}rem`;
+  if (chart.y_names?.length > 6) element.style.height = `${(chart.x_names ? 13 : 8) + 1.4 * chart.y_names.length}rem`;
   const [across, upright] = [element.clientWidth / 8, element.clientHeight / 9].map(Math.floor);
   const axis = (label, room) => ({ title: { text: shortened(label, room), standoff: 8 }, automargin: true, gridcolor: "#edf0f3", zeroline: false, type: chart.logarithmic ? "log" : "linear" });
   const [xaxis, yaxis] = [axis(chart.x_label, across), axis(chart.y_label, upright)];
   const shorten = (name) => shortened(name, Math.min(28, Math.max(12, across >> 1)));
   if (chart.x_names) Object.assign(xaxis, { tickvals: [...chart.x_names.keys()], ticktext: chart.x_names.map(shorten), showgrid: false });
   else if (chart.series[0].variants) xaxis.tickvals = [...new Set(chart.series.flatMap((series) => series.x))];
-  if (chart.y_names) Object.assign(yaxis, { tickvals: [...chart.y_names.keys()], ticktext: chart.y_names.map(shorten), showgrid: false, autorange: "reversed" });
+  if (chart.y_names) Object.assign(yaxis, { tickvals: [...chart.y_names.keys()], ticktext: chart.y_names.map(shorten), showgrid: false, autorange: "reversed", ticklabelstandoff: 4 });
   if (chart.series[0].style === "grades") {
     if (widest(chart.x_names) * chart.x_names.length > 48) xaxis.tickangle = -35;
     const key = chart.z_names.map((name, grade) => `${grade % 3 ? "   " : "<br>"}${grade + 1}: ${shortened(name, 20)}`);
     if (!gradesFit(chart)) xaxis.title = { text: key.join("").slice(4), font: { size: 11 }, standoff: 8 };
   }
   if (chart.z_label) xaxis.dtick = yaxis.dtick = 1;
-  else if (chart.logarithmic) for (const each of [xaxis, yaxis]) each.minorloglabels = "complete";
+  else if (chart.logarithmic) for (const each of [xaxis, yaxis]) Object.assign(each, { minorloglabels: "complete", nticks: 6 });
   // Colours stop at the median, so that they tell the good cells apart.
   const heights = chart.series[0].z?.toSorted((a, b) => a - b) ?? [];
   if (chart.y_range) yaxis.autorangeoptions = { include: chart.y_range };

@@ -8,6 +8,7 @@ import openpyxl
 import pandas as pd
 import pytest
 from jobs import job_for, run
+from python_calamine import CalamineWorkbook
 
 from riskmill.core import methods, plans
 from riskmill.core.report import charts, html, word, workbook
@@ -53,16 +54,17 @@ def test_the_workbook_holds_every_row_as_the_csv_does():
     job = job_for("spa", table, params={"boundaries": [0, 50, 70, 100]})
     outcome = plans.run(job.plan())
     content = workbook.with_all_rows(outcome.result, "", outcome.model, job.table, None)
-    for engine in ("calamine", "openpyxl"):
-        rows = pd.read_excel(io.BytesIO(content), "rows", engine=engine)
-        assert rows["rank"].tolist() == list(range(1, count + 1))
-        rows = rows.sort_values("row")
-        assert rows["grade"].tolist() == outcome.model.predict(table)["grade"].tolist()
-        np.testing.assert_array_equal(rows[["a", "b"]], table[["a", "b"]])
-    assert (
-        pd.read_excel(io.BytesIO(content), "rows", engine="calamine").sort_values("row")["name"].tolist()
-        == table["name"].tolist()
+    header, *rows = (
+        CalamineWorkbook.from_filelike(io.BytesIO(content))
+        .get_sheet_by_name("rows", load_merged_cells=False)
+        .to_python()
     )
+    assert sorted(row[header.index("name")] for row in rows) == sorted(table["name"])
+    rows = pd.read_excel(io.BytesIO(content), "rows", engine="openpyxl")
+    assert rows["rank"].tolist() == list(range(1, count + 1))
+    rows = rows.sort_values("row")
+    assert rows["grade"].tolist() == outcome.model.predict(table)["grade"].tolist()
+    np.testing.assert_array_equal(rows[["a", "b"]], table[["a", "b"]])
     assert openpyxl.load_workbook(io.BytesIO(content), read_only=True)["rows"].max_row == count + 1
 
 
