@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from riskmill.core.result.messages import listing, say
+from riskmill.core.result.messages import joined, listing, say
 
 if TYPE_CHECKING:
     from pydantic import BaseModel, ValidationError
@@ -94,7 +94,7 @@ def _fault(complaint: Mapping[str, Any]) -> str:
         case "bool_parsing" | "bool_type":
             return say("Give true or false.")
         case "literal_error" | "enum":
-            return say("Give {choices}.", choices=limits["expected"])
+            return say("Give {choices}.", choices=joined(limits["expected"].split(" or "), say(" or ")))
         case "greater_than":
             return say("Give a number above {limit:g}.", limit=limits["gt"])
         case "greater_than_equal":

@@ -55,6 +55,7 @@ def wanted():
     for word in [*TERMS, *(word for each in settings for word in each.words)]:
         if word[:1].isalpha():
             catalogue.add(str(word), context="term")
+    catalogue.add("lower", context="triangle")
     return catalogue
 
 

@@ -10,7 +10,7 @@ from riskmill.tracking.schema import Now, drafts
 KEPT_SECONDS = 30 * 86_400
 
 
-def keep(engine: sa.Engine, upload_id: str, browser: str, method: str, content: dict[str, Any]) -> None:
+def keep(engine: sa.Engine, upload_id: str, browser: str, method: str, content: list[Any]) -> None:
     key, fresh = (
         {"upload_id": upload_id, "browser": browser, "method": method},
         {"content": content, "touched_at": Now()},
@@ -21,7 +21,7 @@ def keep(engine: sa.Engine, upload_id: str, browser: str, method: str, content: 
         connection.execute(drafts.delete().where(drafts.c.touched_at < Now() - KEPT_SECONDS))
 
 
-def by_method(engine: sa.Engine, upload_id: str, browser: str) -> dict[str, dict[str, Any]]:
+def by_method(engine: sa.Engine, upload_id: str, browser: str) -> dict[str, list[Any]]:
     """Return a browser's drafts for an upload, the latest first."""
     own = sa.select(drafts.c.method, drafts.c.content).where(
         drafts.c.upload_id == upload_id, drafts.c.browser == browser

@@ -1,5 +1,6 @@
 """Finding jobs and tables."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
@@ -34,10 +35,11 @@ class Upload(BaseModel):
     jobs: int = Field(description="The jobs on it, under any reading.")
 
 
-def find_jobs(engine: sa.Engine, wanted: JobSearch) -> tuple[list[JobRecord], int]:
-    """Return a part of the jobs that match, and the number of all that do."""
+def find_jobs(engine: sa.Engine, wanted: JobSearch, titles: Mapping[str, str] = {}) -> tuple[list[JobRecord], int]:
+    """Return a part of the jobs that match, and the number of all that do. `titles` are the methods' other names."""
     method, target = (jobs.c.spec[name].as_string() for name in ("method", "target"))
-    query = JOB_RECORDS.where(*_holding(wanted.search, jobs.c.name, datasets.c.name, jobs.c.id, method, target))
+    titled = [sa.case(dict(titles), value=method)] if titles else []
+    query = JOB_RECORDS.where(*_holding(wanted.search, jobs.c.name, datasets.c.name, jobs.c.id, method, target, *titled))
     if wanted.state:
         query = query.where(jobs.c.state == wanted.state)
     if wanted.method:

@@ -24,6 +24,9 @@ from riskmill.core.plans import Plan, whole_if_quick
 from riskmill.core.result.messages import say
 from riskmill.core.tables import Table
 
+_CHANGING_VALUES = {"sheet", "header_rows", "missing", "not_missing", "grades"}
+"""The parts of a reading by which one file can give different jobs."""
+
 
 class Job:
     """A job that is ready to run. Building one raises `InputError` for anything that would stop it.
@@ -103,10 +106,14 @@ class Job:
 
     def provenance(self) -> dict[str, Any]:
         """Return every choice that has a say, defaults included, and the table's hash."""
+        reading = self.table.reading.model_dump(include=_CHANGING_VALUES, exclude_defaults=True)
+        if reading.get("header_rows") == [1]:
+            del reading["header_rows"]
         unused = set() if self._training.target else {"validation", "target_kind"}
         return self.spec.model_dump(mode="json", exclude=unused) | {
             "indicators": list(self._training.frame),
             "params": self.method.used(self._training, self.settings),
+            **({"reading": reading} if reading else {}),
             "table_sha256": self.table.sha256,
             **({"test_sha256": self._test.sha256} if self._test else {}),
         }

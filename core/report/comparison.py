@@ -9,6 +9,7 @@ from riskmill.core.result import Result, Sheet
 from riskmill.core.result.messages import say, sentences
 
 Row = list[Any]
+MOST_CELLS = 10
 
 
 def side_by_side(titles: Sequence[str], results: Sequence[Result]) -> list[Sheet]:
@@ -40,5 +41,19 @@ def _differences(results: Sequence[Result]) -> list[Row]:
             if key in own or each.method == method or not key.startswith("params.")
         ]
         if any(value != values[0] for value in values):
-            rows.append([label, *(own[key][1] if key in own else None for own in settings)])
+            in_words = [own[key][1] if key in own else None for own in settings]
+            is_table = all(isinstance(value, list) and isinstance(value[0], list) for value in values)
+            rows += _cells(label, values) if is_table and len(values) == len(results) else [[label, *in_words]]
     return rows
+
+
+def _cells(label: str, tables: list[Any]) -> list[Row]:
+    """List the first cells in which tables differ, such as those of judgements."""
+    cells = [{(r, c): cell for r, row in enumerate(table, 1) for c, cell in enumerate(row, 1)} for table in tables]
+    places = [place for place in sorted(set().union(*cells)) if len({own.get(place) for own in cells}) > 1]
+    rows = [
+        [say("{setting}, row {row}, column {column}", setting=label, row=r, column=c), *(own.get((r, c)) for own in cells)]
+        for r, c in places[:MOST_CELLS]
+    ]
+    more = say("{names} and {count} more", names=label, count=len(places) - MOST_CELLS)
+    return [*rows, [more, *[None] * len(tables)]] if len(places) > MOST_CELLS else rows

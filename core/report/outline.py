@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from riskmill.core.report.settings import settings_in_words
 from riskmill.core.result import Chart, Result, Sheet
-from riskmill.core.result.facts import Cell
+from riskmill.core.result.facts import Cell, input_key
 from riskmill.core.result.messages import joined, say, sentences
 from riskmill.core.scoring.ranking import RANKED
 
@@ -52,16 +52,16 @@ class _Outline:
         self.blocks += [Text(kind, words) for words in paragraphs if words]
 
     def tabulate(self, sheet: Sheet, most_rows: int = MOST_ROWS) -> None:
-        shown = _worth_showing(sheet, most_rows)
-        is_cut = len(sheet.rows) > most_rows or len(shown) < len(sheet.columns)
-        note = "" if sheet.key in RANKED else sheet.note
+        """Show the first rows, and the first columns that are not empty in them."""
+        filled = [n for n in range(len(sheet.keys)) if any(row[n] not in (None, "") for row in sheet.rows[:most_rows])]
+        shown, is_cut = filled[:MOST_COLUMNS] or [0], len(sheet.rows) > most_rows or len(filled) > MOST_COLUMNS
         self.blocks.append(
             Table(
                 next(self.tables),
                 sheet.title,
                 [sheet.columns[column] for column in shown],
                 [[row[column] for column in shown] for row in sheet.rows[:most_rows]],
-                sentences(note, say("Shortened here; the workbook has more.") if is_cut else None),
+                sentences(sheet.note, say("Shortened here; the workbook has more.") if is_cut else None),
             )
         )
 
@@ -86,8 +86,8 @@ def outline(result: Result, command: str) -> list[Text | Table | Figure]:
 
     report.write("heading", say("The riskiest rows"))
     for sheet in (each for each in result.tables if each.key in RANKED):
-        report.tabulate(sheet, MOST_RANKED_ROWS)
-        report.write("note", reading_of(sheet))
+        for part in _answers_and_figures(sheet):
+            report.tabulate(part, MOST_RANKED_ROWS)
 
     report.write("heading", say("Evidence"))
     sheets = [each for each in result.tables if each.rows and not each.detail and each.key not in RANKED]
@@ -124,9 +124,16 @@ def reading_of(ranked: Sheet) -> str:
     return sentences(drivers, held_out if "fold" in ranked.keys else None)
 
 
-def _worth_showing(sheet: Sheet, most_rows: int) -> list[int]:
-    """Return the first columns that are not empty. Of ranked rows, the results but not the indicators."""
-    keys, last = sheet.keys, sheet.keys.index("flags") if sheet.key in RANKED else len(sheet.keys)
-    filled = [n for n in range(len(keys)) if any(row[n] not in (None, "") for row in sheet.rows[:most_rows])]
-    wanted = [n for n in filled if n <= last and not (sheet.key in RANKED and keys[n] == "fold")]
-    return wanted[:MOST_COLUMNS] or [0]
+def _answers_and_figures(ranked: Sheet) -> list[Sheet]:
+    """Part ranked rows into their answers and, unless those are held out, the method's own figures behind them."""
+    keys, last = ranked.keys, ranked.keys.index("flags")
+    answers = [n for n in range(last + 1) if keys[n] != "fold" and not (keys[n] == "prediction" and "score" in keys)]
+    names = [n for n in answers if keys[n] == "place" or keys[n].startswith(input_key(""))]
+    figures = [n for n in range(last + 1, len(keys)) if not keys[n].startswith(input_key(""))]
+
+    def part(columns: list[int], title: str, note: str) -> Sheet:
+        rows = [[row[n] for n in columns] for row in ranked.rows[: MOST_RANKED_ROWS + 1]]
+        return Sheet(key=ranked.key, title=title, columns={keys[n]: ranked.columns[n] for n in columns}, rows=rows, note=note)
+
+    first = part(answers, ranked.title, reading_of(ranked))
+    return [first] if "fold" in keys or not figures else [first, part(names + figures, say("The figures behind those rows"), "")]

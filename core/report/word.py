@@ -21,7 +21,7 @@ from riskmill.core.result.languages import spoken
 from riskmill.core.result.messages import say
 
 _W = nsdecls("w")
-_TEXT_CM, _FIGURE_CM, _LETTER_CM, _PADDING_CM = 16.0, 11.0, 0.19, 0.3
+_TEXT_CM, _FIGURE_CM, _LETTER_CM, _PADDING_CM = 16.0, 11.0, 0.19, 0.35
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _PARAGRAPHS = {"text": "Normal", "step": "List Number", "notice": "List Bullet", "note": "Note", "command": "Command"}
 # By style: its Chinese font and its size.
@@ -86,6 +86,7 @@ def _blank(title: str) -> Any:
         layout = styles[name].paragraph_format
         layout.space_before, layout.space_after, layout.line_spacing = Pt(1.5), Pt(1.5), 1
     styles["Number"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+    styles["Number"].paragraph_format.right_indent = Cm(0.1)
     styles["Note"].paragraph_format.space_before = Pt(3)
     styles["Note"].paragraph_format.space_after = Pt(3)
     caption = styles["Caption"].paragraph_format
@@ -131,6 +132,7 @@ def _add_table(document: Any, table: Table) -> None:
             paragraph.style, paragraph.add_r().text = style, text
             if number == 0:
                 box.get_or_add_tcPr().append(parse_xml(_HEADER_LINE))
+            if number == 0 or (table.note and number == len(table.rows)):
                 paragraph.get_or_add_pPr().keepNext_val = True
     if table.note:
         document.add_paragraph(_text(table.note), "Note")

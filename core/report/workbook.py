@@ -11,6 +11,7 @@ import pandas as pd
 from riskmill.core.report import spreadsheets
 from riskmill.core.report.figures import METRIC_LABELS
 from riskmill.core.report.long_sheets import extended
+from riskmill.core.report.settings import settings_in_words
 from riskmill.core.report.spreadsheets import LONGEST_NAME, MOST_COLUMNS, MOST_ROWS
 from riskmill.core.result import Result, Sheet
 from riskmill.core.result.facts import Cell
@@ -37,7 +38,7 @@ def workbook(result: Result, command: str = "", ranked: Sequence[Ranking] = ()) 
     tables = [_first_part(long[sheet.key]) if sheet.key in long else sheet for sheet in result.tables]
     names = _worksheet_names(tables)
     sheets = [sheet.model_copy(update={"key": names[sheet.key]}) for sheet in tables]
-    short, numbers = spreadsheets.numbered_workbook([_summary(result, sheets, command), *sheets])
+    short, numbers = spreadsheets.numbered_workbook([_summary(result, sheets, command), *sheets, _record(result)])
     more = {
         numbers[names[key]]: (min(len(ranking) + 1, MOST_ROWS), _further_rows(ranking)) for key, ranking in long.items()
     }
@@ -82,11 +83,18 @@ def _summary(result: Result, sheets: Sequence[Sheet], command: str) -> Sheet:
     rows += [[say("what to do"), sentence] for sentence in result.advice]
     rows += [[say("notice"), sentence] for sentence in (*result.notices, *result.reading)]
     rows += [[sheet.key, sheet.note] for sheet in sheets if sheet.note]
-    rows += [[name, value, METRIC_LABELS.get(name)] for name, value in result.metrics.items()]
-    rows += [[name, _written(value)] for name, value in result.provenance.items()]
+    rows += [[label, result.metrics[name]] for name, label in METRIC_LABELS.items() if name in result.metrics]
+    rows += [[label, words] for label, words, _ in settings_in_words(result.provenance).values()]
     rows.append([say("command"), command])
-    columns = {"item": say("item"), "value": say("value"), "meaning": say("meaning")}
+    columns = {"item": say("item"), "value": say("value")}
     return Sheet(key=render(say("summary")), title=say("Summary"), columns=columns, rows=rows)
+
+
+def _record(result: Result) -> Sheet:
+    """List every figure and setting under the name that programs know it by."""
+    rows: list[list[Cell]] = [[name, value] for name, value in result.metrics.items()]
+    rows += [[name, _written(value)] for name, value in result.provenance.items()]
+    return Sheet(key=render(say("for programs")), title="", columns={"item": say("item"), "value": say("value")}, rows=rows)
 
 
 def _written(value: Any) -> str:

@@ -103,10 +103,13 @@ def phrase(text: str) -> Message:
     return Message(text.replace("{", "{{").replace("}", "}}"), {}) if text else _Joined([], "")
 
 
-def term(word: str) -> str:
+def term(word: str, setting: str = "") -> str:
     """Return, in the reader's language, a word that programs also use: a role, a kind, or a value of a setting."""
     catalogue = _catalogue.get()
-    return catalogue.pgettext("term", word) if catalogue and word else word
+    if not (catalogue and word):
+        return word
+    in_setting = catalogue.pgettext(setting, word)  # A few words mean something else in one setting.
+    return catalogue.pgettext("term", word) if in_setting == word else in_setting
 
 
 def counted(singular: str, plural: str, count: int, /, **arguments: Any) -> Message:

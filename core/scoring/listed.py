@@ -19,7 +19,7 @@ def add_rows(result: Result, model: Model, table: Table, unseen: pd.DataFrame | 
     target = result.provenance["target"]
     ranked = rankings(scored, target, unseen)
     result.tables += map(_first_rows, ranked)
-    result.advice = advice(ranked[0], has_outcomes=target is not None)
+    result.advice += advice(ranked[0], has_outcomes=target is not None)
     if model.arrangement and model.arrangement.rater:
         add_raters(result, scored, model.arrangement)
     if model.arrangement and model.arrangement.period:

@@ -92,9 +92,18 @@ class Ranking:
         labels |= {input_key(name): say("{name} (input)", name=name) if name in results else name for name in given}
         known = {str(label): label for label in self._top} | _LABELS
         labels |= {name: known[name] for name in results}
+        labels |= {name: words for name, words in self._of_riskiest().items() if name in results}
         cells = pd.concat([pd.Series(ranks + 1, given.index), given, results], axis=1).set_axis(list(labels), axis=1)
         keys = self._arranged(list(labels))
         return cells[keys], {key: labels[key] for key in keys}
+
+    def _of_riskiest(self) -> dict[str, str]:
+        """Label the probability as that of the riskiest grade, since it stands beside the row's own."""
+        grade = (self.model.target.grades or [""])[-1]
+        return {
+            "probability": say("probability of being '{grade}'", grade=grade),
+            "held_out_probability": say("held-out probability of being '{grade}'", grade=grade),
+        }
 
     def name_of(self, rank: int) -> str:
         """Name a row by its labels, or else by its place in the file."""

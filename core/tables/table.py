@@ -83,6 +83,8 @@ def grades_in(value: Any) -> Any:
     """Read a, b, c or a<b<c. Where there are commas, a < may be part of a grade, as in <10, 10-20."""
     grades = _typed_list(value)
     if isinstance(value, str) and len(grades) == 1:
+        if re.search(r"\S\s*[>＞]\s*\S", grades[0]):
+            raise ValueError(say("List the grades from the safest to the riskiest, with commas or < between them"))
         return re.split(r"(?<=\S)\s*[<＜]\s*(?=\S)", grades[0])
     return grades
 

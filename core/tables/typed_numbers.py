@@ -14,7 +14,9 @@ _TO = re.compile(r"(?<=[\d%])(?:-|\s+-\s+|\s*(?:\.\.|[~–—至到])\s*)(?=[-+�
 def numbers_in(typed: str) -> list[float]:
     """Return the numbers, or the ends of ranges that follow one another. Raise `ValueError` for anything else."""
     text = normalize("NFKC", typed).strip().strip("[]()")
-    if ";" in text and re.search(r"\d,\d", text):
+    if text.startswith(("<", "≤", ">", "≥")):
+        raise ValueError(say("Give both outer ends as numbers, such as 0-50, 50-60, 60-100"))
+    if ";" in text and re.search(r"\d,\d", typed):  # A Chinese comma is no decimal mark.
         raise ValueError(say("Use either commas or semicolons between the numbers, and a point for decimals"))
     ranges = [list(map(number, _TO.split(part.strip()))) for part in _BETWEEN.split(text) if part.strip()]
     if len(ranges) == 1 or all(len(ends) == 1 for ends in ranges):

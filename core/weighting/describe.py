@@ -4,7 +4,7 @@ import numpy as np
 
 from riskmill.core.data.training import Training
 from riskmill.core.result import Chart, Result, Sheet
-from riskmill.core.result.facts import Cell
+from riskmill.core.result.facts import Cell, input_key
 from riskmill.core.result.messages import counted, joined, listing, say
 from riskmill.core.weighting.ahp import ACCEPTABLE
 from riskmill.core.weighting.export import system_sheet
@@ -14,6 +14,15 @@ from riskmill.core.weighting.settings import Weighing
 from riskmill.core.weighting.system import System
 
 NOTABLE_DIFFERENCE = 1.5
+
+
+_CHOICES = {
+    "eigenvector": say("eigenvector"),
+    "geometric": say("geometric mean"),
+    "columns": say("normalised columns"),
+    "classic": say("classic"),
+    "later": say("later"),
+}
 
 
 def add_system(result: Result, system: System, training: Training, settings: Weighing) -> None:
@@ -28,8 +37,11 @@ def add_system(result: Result, system: System, training: Training, settings: Wei
     ]
     if weights.nodes:
         result.tables.append(_comparisons(weights.nodes, settings))
+        result.tables += [_matrix(number, node) for number, node in enumerate(weights.nodes, 1)]
         result.notices += filter(None, map(_inconsistency, weights.nodes))
         result.metrics["consistency_ratio"] = max(node.judged.consistency_ratio for node in weights.nodes)
+        if result.metrics["consistency_ratio"] >= ACCEPTABLE:
+            result.advice.append(say("First revise the judgements that contradict one another, and run the job again."))
 
 
 def _notices(system: System, training: Training, settings: Weighing) -> list[str]:
@@ -122,9 +134,19 @@ def _comparisons(nodes: list[Node], settings: Weighing) -> Sheet:
         rows=rows,
         note=say(
             "Weights by the {method} method; Saaty's {edition} random index.",
-            method=settings.priorities,
-            edition=settings.random_index,
+            method=_CHOICES[settings.priorities],
+            edition=_CHOICES[settings.random_index],
         ),
+    )
+
+
+def _matrix(number: int, node: Node) -> Sheet:
+    """Return the judgements under one criterion; of several experts, their geometric mean."""
+    return Sheet(
+        key=f"judgements_{number}",
+        title=say("Judgements under '{parent}'", parent=node.parent),
+        columns={"item": say("item")} | {input_key(name): name for name in node.names},
+        rows=[[name, *row] for name, row in zip(node.names, node.judged.matrix.tolist(), strict=True)],
     )
 
 

@@ -41,6 +41,7 @@ def system_sheet(system: System, indicators: list[Indicator] | None) -> Sheet:
         note=say(
             "It is in the workbook. Edit it there, and give the workbook as the indicator system of the next job."
         ),
+        detail=True,
     )
 
 

@@ -45,6 +45,29 @@ def test_a_draft_follows_its_columns_and_goes_with_its_table(each_database, tmp_
         assert connection.exec_driver_sql("SELECT count(*) FROM drafts").scalar() == 0
 
 
+def test_a_draft_outlasts_a_wrong_reading_and_a_target_never_becomes_an_indicator(bench, tmp_path):
+    (tmp_path / "t.csv").write_text("a,b,risk\n1,2,3\n4,5,7\n2,9,1\n")
+    table = bench.upload(tmp_path / "t.csv").json["id"]
+    wrong = bench.http.post(f"/api/v1/datasets/{table}/reread", json={"header_rows": [2]}).json["id"]
+    bench.http.post(f"/tables/{table}/draft?method=brb", data={"role.2": "target", "direction.0": "lower"})
+    bench.http.post(f"/tables/{wrong}/draft?method=brb", data={"name": "mine"})
+    assert '"lower" selected' in bench.http.get(f"/tables/{table}/job?method=brb").text
+    assert "on 2 indicators" in bench.http.get(f"/tables/{table}/job?method=spa&step=settings").text
+
+
+def test_side_by_side_names_the_judgement_and_the_correction_that_differ(bench, tmp_path):
+    (tmp_path / "t.csv").write_text("a,b\n1,2\n4,5\n2,9\n")
+    ids = []
+    for judgement, reading in (("3", "{}"), ("5", '{"missing": ["9"]}')):
+        params = {"boundaries": "0, 5, 10", "judgements": [["1", judgement], [None, "1"]]}
+        request = {"method": "spa", "dataset": bench.upload(tmp_path / "t.csv", reading=reading).json["id"]}
+        ids.append(bench.finish(bench.http.post("/api/v1/jobs", json=request | {"params": params}).json["id"]).id)
+    page = bench.http.get("/side-by-side", query_string={"job": ids}).text
+    assert "Judgements, row 1, column 2</th><td>3</td><td>5</td>" in page
+    assert "Missing</th><td>–</td><td>9</td>" in page
+    assert "2 个任务" in bench.http.get("/jobs?search=集对分析&language=zh").text
+
+
 def test_a_form_that_is_sent_twice_makes_one_job(bench, leaks):
     url, form = (
         f"/tables/{bench.upload(leaks).json['id']}/job?method=brb",

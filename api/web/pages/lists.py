@@ -11,7 +11,7 @@ from riskmill.api.web.pages import pages
 from riskmill.core import methods
 from riskmill.core.errors import InputError, parse
 from riskmill.core.report.comparison import side_by_side
-from riskmill.core.result.messages import say
+from riskmill.core.result.messages import render, say
 from riskmill.tracking import listing
 from riskmill.tracking.schema import State
 
@@ -28,7 +28,8 @@ def _wanted(search: type[S]) -> S:
 @pages.get("/jobs")
 def jobs() -> str:
     wanted = _wanted(listing.JobSearch)
-    found, total = listing.find_jobs(service().store.engine, wanted)
+    titles = {each.name: render(each.title) for each in methods.every()}
+    found, total = listing.find_jobs(service().store.engine, wanted, titles)
     return render_template(
         "jobs.html",
         jobs=found,
@@ -36,7 +37,7 @@ def jobs() -> str:
         wanted=wanted,
         headline=service().headline,
         states={state.value: state.label for state in State},
-        methods={each.name: each.title for each in methods.every()},
+        methods=titles,
         table_name=wanted.dataset and service().table_name(wanted.dataset),
     )
 

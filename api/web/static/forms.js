@@ -31,6 +31,17 @@ addEventListener("pageshow", ({ persisted }) => {
   for (const form of document.forms) form.removeAttribute("aria-busy");
 });
 
+// Until there is a table there is no draft, so the first step's fields are kept in this tab.
+const FIRST_STEP = "[data-step=''] :is(textarea, select, input:not([type]))";
+const placeOf = (field) => `riskmill:${location.pathname}:${field.name}`;
+on("input", FIRST_STEP, (field) => field.value.length < 1e6 && sessionStorage.setItem(placeOf(field), field.value));
+for (const field of document.querySelectorAll(FIRST_STEP)) {
+  const typed = sessionStorage.getItem(placeOf(field));
+  if (typed === null || typed === field.value) continue;
+  field.value = typed;
+  field.closest("details")?.setAttribute("open", "");
+}
+
 function refuse(form, words) {
   form.querySelector(":scope > [data-refusal]")?.remove();
   const note = Object.assign(document.createElement("div"), { className: "problem mt-3", textContent: words });
@@ -57,7 +68,10 @@ async function sendStep(form, submitter) {
   draftTimer = null;
   const body = new FormData(form, submitter);
   const reply = await ask(form.action, { method: "POST", body, headers: { Accept: "text/html" } });
-  if (reply?.redirected) return location.assign(reply.url);
+  if (reply?.redirected) {
+    for (const field of document.querySelectorAll(FIRST_STEP)) sessionStorage.removeItem(placeOf(field));
+    return location.assign(reply.url);
+  }
   const page = reply ? await parsed(reply) : null;
   form.removeAttribute("aria-busy");
   if (page?.querySelector("[data-step]")) showAgain(page);
