@@ -26,7 +26,9 @@ def run(program: str, *arguments: str, folder: Path = ROOT) -> None:
     """Run one of the environment's programs, and end with its status if it fails."""
     with subprocess.Popen([PROGRAMS / program, *arguments], cwd=folder) as process:
         signal.signal(signal.SIGTERM, lambda *_: process.terminate())
-        signal.signal(signal.SIGINT, lambda *_: None)  # The terminal sends Ctrl-C to the program too.
+        # A terminal sends Ctrl-C to the program too. Only the service does not mind hearing of it twice.
+        is_passed_on = arguments[:1] == ("up",) and not IS_WINDOWS
+        signal.signal(signal.SIGINT, lambda *_: process.terminate() if is_passed_on else None)
     if process.returncode:
         sys.exit(process.returncode)
 
@@ -52,7 +54,7 @@ def files_in(root: Path) -> set[Path]:
 
 
 def prepare() -> None:
-    if not any(PROGRAMS.glob("uv*")):
+    if not (PROGRAMS / ("uv.exe" if IS_WINDOWS else "uv")).exists():
         print("Installing riskmill into .venv. This is needed once.", flush=True)
         venv.create(ENVIRONMENT, with_pip=True, symlinks=not IS_WINDOWS)
         run("python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "uv")
@@ -76,6 +78,7 @@ def main(command: str = "up", *arguments: str) -> None:
         install("--requirement", "benchmarks/peers.txt")
         run("python", "benchmarks", *arguments)
     elif command != "install":
+        os.environ["RISKMILL_LAUNCHER"] = str(os.getpid())  # The service stops even if this process is killed.
         run("riskmill", command, *arguments, folder=Path.cwd())
 
 

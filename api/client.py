@@ -75,6 +75,8 @@ class Client:
     def rerun(self, job_id: str, **changes: Any) -> Json:
         """Start a job again with some fields changed. `params` and `validation` are merged into the old ones."""
         old = self.job(job_id)
+        if "params" not in old["spec"]:
+            raise InputError(say("Job '{id}' only applied a model. Send the file to be scored again.", id=job_id))
         merged = {name: old["spec"][name] | changes.get(name, {}) for name in ("params", "validation")}
         return self.submit(dataset=old["dataset"], **old["spec"] | changes | merged)
 

@@ -31,6 +31,17 @@ def _stop_when_released(path: str) -> None:
     os._exit(1)
 
 
+def launcher_lives() -> bool:
+    """Say whether `run.py`, if it started this process, is still there."""
+    import psutil
+
+    try:
+        pid = os.environ.get("RISKMILL_LAUNCHER")
+        return not pid or psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
 def run(command: Sequence[str]) -> int:
     """Run another maker's program, which knows nothing of the lock, and return its status."""
     with subprocess.Popen(command) as process:

@@ -9,8 +9,8 @@ import socket
 import sys
 import tempfile
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 import filelock
@@ -30,23 +30,24 @@ def up(config: Config, workers: int, tell: Callable[[str], None]) -> None:
     check_port(config)
     with (
         _sole_use(config),
-        tempfile.TemporaryDirectory(prefix="riskmill-", ignore_cleanup_errors=True) as private,
+        _temporary_folder(config) as private,
         socket.socket() as for_mlflow,
     ):
         link = httpx.URL(f"{config.address}/sign-in", params={"token": config.ensure_token()})
         engine = database.connect(config.database)
         database.prepare(engine)
         engine.dispose()
-        parts, broker = _parts(config, workers, Path(private), for_mlflow)
+        parts, broker = _parts(config, workers, private, for_mlflow)
         stopping: list[int] = []
         for number in tether.STOP_SIGNALS:
-            signal.signal(number, lambda received, _: stopping.append(received))
+            if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:  # As nohup leaves SIGHUP
+                signal.signal(number, lambda received, _: stopping.append(received))
         tell(say("Broker: {broker}", broker=broker))
         tell(say("Workers: {workers}", workers=workers))
         tell(say("Data and logs: {folder}", folder=config.folder()))
         ready = False
-        with supervisor.tethered(parts, Path(private, "tether")):
-            while not stopping:
+        with supervisor.tethered(parts, config.folder("run") / f"{private.name}.lock"):
+            while not stopping and tether.launcher_lives():
                 for part in parts:
                     part.keep_running()
                 if not ready and (ready := _answers(config)):
@@ -95,6 +96,19 @@ def _sole_use(config: Config) -> AbstractContextManager[object]:
         ) from None
 
 
+@contextmanager
+def _temporary_folder(config: Config) -> Iterator[Path]:
+    """Give the parts a folder whose path is short enough for a socket's. First remove what a killed `up` left."""
+    run, system = config.folder("run"), Path(tempfile.gettempdir())
+    for leftover in run.iterdir():
+        if leftover.match("riskmill-*.lock"):
+            shutil.rmtree(system / leftover.stem, ignore_errors=True)
+        with suppress(OSError):
+            leftover.unlink()
+    with tempfile.TemporaryDirectory(prefix="riskmill-", ignore_cleanup_errors=True) as folder:
+        yield Path(folder)
+
+
 def _parts(config: Config, workers: int, private: Path, for_mlflow: socket.socket) -> tuple[list[supervisor.Part], str]:
     """Return the programs to run, and the broker in words."""
     settings = {"data_dir": str(config.folder()), "host": config.host, "port": str(config.port)}
@@ -104,7 +118,7 @@ def _parts(config: Config, workers: int, private: Path, for_mlflow: socket.socke
     if config.broker_url:
         broker = say("Redis at RISKMILL_BROKER_URL")
     elif redis:
-        commands["redis"], settings["broker_url"] = _redis(redis, private)
+        commands["redis"], settings["broker_url"] = _redis(redis, config.folder("run") / "redis.conf", private)
         broker = say("Redis, started from {program}", program=redis)
     else:
         broker = say("a file transport, as no Redis is set or on PATH")
@@ -118,6 +132,7 @@ def _parts(config: Config, workers: int, private: Path, for_mlflow: socket.socke
     environment = os.environ | {f"RISKMILL_{k.upper()}": v for k, v in settings.items()}
     environment["TMPDIR"] = str(private)  # What a part leaves there when it is stopped may hold users' rows.
     environment["PYTHONIOENCODING"] = "utf-8"
+    environment["PYTHONSAFEPATH"] = "1"  # Or a user's random.py in this folder would be imported.
     logs = config.folder("logs")
     return [
         supervisor.Part(name, command, environment, logs / f"{name}.log", inherits=name == "mlflow")
@@ -125,11 +140,11 @@ def _parts(config: Config, workers: int, private: Path, for_mlflow: socket.socke
     ], broker
 
 
-def _redis(program: str, private: Path) -> tuple[list[str], str]:
+def _redis(program: str, settings: Path, private: Path) -> tuple[list[str], str]:
     """Return the command and URL of a Redis that keeps nothing: SQL holds the truth."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    password, settings = secrets.token_hex(24), private / "redis.conf"
+    password = secrets.token_hex(24)
     lines = ["bind 127.0.0.1", f"port {port}", f"requirepass {password}", 'save ""', f'dir "{private.as_posix()}"']
     settings.write_text("\n".join(lines), encoding="utf-8")
     return [*RISKMILL, "tethered", program, str(settings)], f"redis://:{password}@127.0.0.1:{port}/0"

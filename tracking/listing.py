@@ -39,7 +39,9 @@ def find_jobs(engine: sa.Engine, wanted: JobSearch, titles: Mapping[str, str] = 
     """Return a part of the jobs that match, and the number of all that do. `titles` are the methods' other names."""
     method, target = (jobs.c.spec[name].as_string() for name in ("method", "target"))
     titled = [sa.case(dict(titles), value=method)] if titles else []
-    query = JOB_RECORDS.where(*_holding(wanted.search, jobs.c.name, datasets.c.name, jobs.c.id, method, target, *titled))
+    query = JOB_RECORDS.where(
+        *_holding(wanted.search, jobs.c.name, datasets.c.name, jobs.c.id, method, target, *titled)
+    )
     if wanted.state:
         query = query.where(jobs.c.state == wanted.state)
     if wanted.method:

@@ -66,6 +66,8 @@ def _log_model(run: Run, job: JobRecord, result: Result, model: bytes) -> str:
     params: dict[str, Any] = {"method": job.spec["method"], **result.provenance.get("params", {})}
     if result.choice:
         params |= {"variant": result.variant, "variant_label": result.choice.label}
+        own = next((child.params for child in result.children if child.name == result.choice.label), {})
+        params |= {f"variant.{name}": value for name, value in own.items()}
     tags = {JOB_TAG: job.id, VARIANT_TAG: result.variant}
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, MODEL).write_bytes(model)

@@ -145,7 +145,8 @@ def fetch(job: str, **options: Any) -> None:
 def rerun(job: str, **options: Any) -> None:
     """Run a job again, with the options given changed."""
     client = _client()
-    changes = job_fields(client.job(job)["spec"]["method"], options, *_test_table(client, options))
+    spec = client.job(job)["spec"]
+    changes = job_fields(spec["method"], options, *_test_table(client, options)) if "params" in spec else {}
     _follow(client, client.rerun(job, **changes), options)
 
 

@@ -228,7 +228,7 @@ def chart(path: schemas.ByChart, query: VariantChoice) -> Response:
 def predictions(path: ById, query: VariantChoice) -> Response:
     """Get every row of the job's table with its results"""
     job = service().store.job(path.id)
-    if job.is_scoring:
+    if job.is_scoring and not query.given():
         scored, notices = (service().scored_file(job.id, name) for name in (PREDICTIONS, NOTICES))
         return _rows(scored, stored_notices(notices), f"{job.dataset_name.rpartition('.')[0]} - {PREDICTIONS}")
     table = service().table(job.dataset)

@@ -137,15 +137,25 @@ def _bases(settings: Settings, method: Method[Any]) -> list[dict[str, Any]]:
     return given if isinstance(given, list) else [given]
 
 
+def _efforts(method: Method[Any]) -> list[str]:
+    return [word for each in describe(method.settings) if each.name == "effort" for word in each.words]
+
+
 def _common(settings: Settings, method: Method[Any]) -> dict[str, Any]:
     """Return the comparison's own settings that a method takes over. A paper's search has no effort."""
-    efforts = [word for each in describe(method.settings) if each.name == "effort" for word in each.words]
     preset = {"preset": settings.preset}
-    return preset | {"effort": settings.effort} if settings.effort in efforts and settings.preset != "paper" else preset
+    return (
+        preset | {"effort": settings.effort}
+        if settings.effort in _efforts(method) and settings.preset != "paper"
+        else preset
+    )
 
 
 def _varied(settings: Settings, method: Method[Any]) -> dict[str, list[Any]]:
-    return {name: values for name, values in settings.vary.items() if name in method.settings.model_fields}
+    varied = {name: values for name, values in settings.vary.items() if name in method.settings.model_fields}
+    if "effort" in varied and "quick" not in _efforts(method):  # Its default is its quickest.
+        varied["effort"] = ["default" if effort == "quick" else effort for effort in varied["effort"]]
+    return varied
 
 
 def _choices(settings: Settings, method: Method[Any]) -> list[tuple[dict[str, Any], tuple[str, ...]]]:

@@ -52,7 +52,10 @@ def _cells(label: str, tables: list[Any]) -> list[Row]:
     cells = [{(r, c): cell for r, row in enumerate(table, 1) for c, cell in enumerate(row, 1)} for table in tables]
     places = [place for place in sorted(set().union(*cells)) if len({own.get(place) for own in cells}) > 1]
     rows = [
-        [say("{setting}, row {row}, column {column}", setting=label, row=r, column=c), *(own.get((r, c)) for own in cells)]
+        [
+            say("{setting}, row {row}, column {column}", setting=label, row=r, column=c),
+            *(own.get((r, c)) for own in cells),
+        ]
         for r, c in places[:MOST_CELLS]
     ]
     more = say("{names} and {count} more", names=label, count=len(places) - MOST_CELLS)

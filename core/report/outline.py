@@ -133,7 +133,13 @@ def _answers_and_figures(ranked: Sheet) -> list[Sheet]:
 
     def part(columns: list[int], title: str, note: str) -> Sheet:
         rows = [[row[n] for n in columns] for row in ranked.rows[: MOST_RANKED_ROWS + 1]]
-        return Sheet(key=ranked.key, title=title, columns={keys[n]: ranked.columns[n] for n in columns}, rows=rows, note=note)
+        return Sheet(
+            key=ranked.key, title=title, columns={keys[n]: ranked.columns[n] for n in columns}, rows=rows, note=note
+        )
 
     first = part(answers, ranked.title, reading_of(ranked))
-    return [first] if "fold" in keys or not figures else [first, part(names + figures, say("The figures behind those rows"), "")]
+    return (
+        [first]
+        if "fold" in keys or not figures
+        else [first, part(names + figures, say("The figures behind those rows"), "")]
+    )

@@ -28,7 +28,18 @@ _LABELS = {
     "grades": say("Order of grades, safest first"),
 }
 _OF_FILES = {"table_sha256": say("The table's fingerprint"), "test_sha256": say("The test table's fingerprint")}
-_USERS_OWN = ("target", "indicators", "period", "rater", "group", "sheet", "missing", "not_missing", "grades", "params.grade_names")
+_USERS_OWN = (
+    "target",
+    "indicators",
+    "period",
+    "rater",
+    "group",
+    "sheet",
+    "missing",
+    "not_missing",
+    "grades",
+    "params.grade_names",
+)
 
 
 def settings_in_words(provenance: Mapping[str, Any]) -> dict[str, tuple[str, str, Any]]:

@@ -94,7 +94,9 @@ def _record(result: Result) -> Sheet:
     """List every figure and setting under the name that programs know it by."""
     rows: list[list[Cell]] = [[name, value] for name, value in result.metrics.items()]
     rows += [[name, _written(value)] for name, value in result.provenance.items()]
-    return Sheet(key=render(say("for programs")), title="", columns={"item": say("item"), "value": say("value")}, rows=rows)
+    return Sheet(
+        key=render(say("for programs")), title="", columns={"item": say("item"), "value": say("value")}, rows=rows
+    )
 
 
 def _written(value: Any) -> str:

@@ -1,5 +1,7 @@
 """The service's life, with children that are spawned as on macOS. `.ci/windows` runs this under Wine."""
 
+from pathlib import Path
+
 import httpx
 import psutil
 import pytest
@@ -38,12 +40,14 @@ def test_a_job_that_is_stopped_midway_resumes_and_nothing_is_left_running(stack,
     assert stack.client.job(job_id)["state"] == "running"
     processes = stack.processes()
     assert any("spawn_main" in " ".join(process.cmdline()) for process in processes)
+    temporary = stack.part("sweeper").environ()["TMPDIR"]
     stack.disconnect()
     stack.process.kill()
     stack.process.wait()
     eventually(lambda: not running(processes), 20)
 
     stack.__enter__()
+    assert not Path(temporary).exists()
     assert stack.client.wait(job_id, 300)["state"] == "succeeded"
     assert stack.client.result(job_id) == run("brb", leaks, **JOB).result.model_dump(mode="json")
     assert stack.finished_run(job_id)["info"]["status"] == "FINISHED"

@@ -41,7 +41,7 @@ def test_the_example_runs_and_its_model_is_plain_json(name):
     assert all(np.isfinite(list(json.loads(files["result.json"])["metrics"].values())))
     assert outcome.result.summary[0][:12] in html.report(outcome.result, "<b>", "").decode()
     book = openpyxl.load_workbook(BytesIO(workbook(outcome.result)))
-    assert book.sheetnames == ["summary", *(sheet.key for sheet in outcome.result.tables)]
+    assert book.sheetnames == ["summary", *(sheet.key for sheet in outcome.result.tables), "for programs"]
     for sheet in outcome.result.tables:
         header, *rows = book[sheet.key].values
         assert list(header) == sheet.columns
