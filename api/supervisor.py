@@ -50,7 +50,7 @@ class Part:
             self.pause = 0.25 if now - self.started > 5 else min(2 * self.pause, LONGEST_PAUSE)
             self.process, self.due = None, now + self.pause
             log.warning("%s stopped with status %s and will be restarted. See %s", self.name, status, self.log_file)
-        elif now - self.counted > 1:
+        elif now - self.counted > 3:
             self.counted = now
             self.note_descendants()
             self._resume_if_frozen(self.process, now)

@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -56,9 +57,21 @@ def add_job(store, content, method, params, name=None, folds=5):
 
 
 class Recording(Steps):
+    """brb gives every team and fold the same work for one size and epoch, so the first such unit stands for all."""
+
+    def begin(self):
+        self.units, self.twins, self.spared = {}, {}, 0
+
     def run_unit(self, claim, current):
-        self.units[stand_ins.place_of(claim)] = own = timed(lambda: Steps.run_unit(self, claim, current))
-        return own[1]
+        unit, place = current.units[claim.position], stand_ins.place_of(claim)
+        is_team = isinstance(unit, partial) and unit.func.__name__ == "advance"
+        key = (unit.args[0], unit.args[2]) if is_team else place
+        if key in self.twins:
+            self.spared += self.twins[key][0]
+        else:
+            self.twins[key] = timed(lambda: Steps.run_unit(self, claim, current))
+        self.units[place] = self.twins[key]
+        return self.units[place][1]
 
 
 def record(method, path):
@@ -70,9 +83,10 @@ def record(method, path):
         store, steps = Store(engine), Recording(Source(engine))
         worker = Worker("one", Leases(engine, code_version(), 1e6), lambda claim, _: steps.take(claim), lambda *_: None)
         for content, own in ((table(60, width), small), (table(rows, width), params)):
-            steps.units, job_id = {}, add_job(store, content, method, own)
+            steps.begin()
+            job_id = add_job(store, content, method, own)
             worker.work(job_id)
-        path.write_bytes(pickle.dumps({"units": steps.units, "seconds": store.job(job_id).cpu_seconds}))
+        path.write_bytes(pickle.dumps({"units": steps.units, "seconds": store.job(job_id).cpu_seconds + steps.spared}))
 
 
 class Cluster:

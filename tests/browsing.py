@@ -31,7 +31,7 @@ def visiting(browser, stack, **options):
     page.goto(f"{stack.url}/sign-in?token={stack.token}")
     yield page
     page.close()
-    assert faults == []
+    assert faults == [], faults
 
 
 def press(page, name):

@@ -42,7 +42,7 @@ def test_a_bad_job_is_refused_at_submission(bench, leaks, fields, field, words):
     reply = bench.submit(leaks, **fields)
     assert words in problem(reply, 422)
     assert reply.json["field"] == field
-    assert bench.http.get("/api/v1/jobs").json == {"jobs": []}
+    assert bench.http.get("/api/v1/jobs").json == {"jobs": [], "total": 0}
 
 
 @pytest.mark.parametrize(
@@ -104,7 +104,7 @@ def test_short_rules_are_shown_once_and_before_the_charts(bench, leaks):
     for url in (f"/jobs/{job.id}", f"/api/v1/jobs/{job.id}/report.html"):
         before, _, after = bench.http.get(url).text.partition("<figure")
         assert after
-        assert [part.count("the strongest first</h2>") for part in (before, after)] == [1, 0]
+        assert [part.count("the strongest first</") for part in (before, after)] == [1, 0]
 
 
 def test_an_error_in_a_unit_fails_the_job_with_its_reason(bench, leaks, monkeypatch):

@@ -20,19 +20,22 @@ def firefox():
         options.set_preference(f"network.proxy.{name}", value)
     service = webdriver.FirefoxService(needs(shutil.which("geckodriver"), "geckodriver on PATH"))
     with webdriver.Firefox(options, service) as driver:
-        driver.implicitly_wait(60)
+        driver.implicitly_wait(25)
         yield driver
 
 
 def test_signing_in_going_back_and_clicking_twice(firefox, stack, leaks):
     def find(selector):
-        return firefox.find_element(By.CSS_SELECTOR, selector)
+        found = firefox.find_element(By.CSS_SELECTOR, selector)
+        eventually(lambda: firefox.execute_script("return document.readyState") == "complete")
+        return found
 
     def press(selector):
         firefox.execute_script("arguments[0].click()", find(selector))
 
     firefox.get(f"{stack.url}/start?method=pca-ann")
-    find("#token").send_keys(stack.token + "\n")
+    find("#token").send_keys(stack.token)
+    press("[data-step] .btn-primary")
     find("#file").send_keys(str(leaks))
     press("[data-step] .btn-primary")
     press("[name=next]")

@@ -20,16 +20,20 @@ from riskmill.core import methods
 HOSTILE = "<img src=x onerror=alert(1)>深度"
 
 
-@pytest.mark.parametrize("method", methods.REGISTRY)
-def test_each_method_from_a_table_to_its_downloads(page, method, tmp_path):
+@pytest.mark.parametrize("method", ["brb", "spa", "rs-lssvm", "projection-pursuit"])
+def test_each_kind_of_form_from_a_table_to_its_downloads(page, method, tmp_path):
     table = methods.find(method).example.make()
     start(page, method, table, tmp_path, target=methods.find(method).example.job.get("target"))
+    if method == "rs-lssvm":
+        page.get_by_label("I have no outcomes").check()
     if method == "projection-pursuit":
         press(page, "Next: run")
         expect(page.get_by_role("alert")).to_contain_text("which way risk runs")
         page.get_by_label("Direction of all columns").select_option("higher")
     press(page, "Next: run")
-    if method in ("brb", "compare"):
+    if method == "rs-lssvm":
+        page.get_by_label("Boundaries", exact=True).fill("0, 50, 60, 70, 80, 100")
+    if method == "brb":
         page.get_by_label("Effort").select_option("quick")
     press(page, "Run")
     finished(page)
@@ -53,6 +57,8 @@ def test_each_method_from_a_table_to_its_downloads(page, method, tmp_path):
 def test_each_example_runs_in_one_click_and_again_from_its_form(page, stack, method):
     task(page, method).get_by_role("button", name="Run an example").click()
     first = stack.client.result(finished(page))
+    press(page, "Score this row")
+    expect(page.locator("#new-rows [data-answer] output")).to_contain_text(" it by ")
     page.get_by_role("link", name="Run again with changes").click()
     press(page, "Run")
     assert stack.client.result(finished(page))["tables"][-1] == first["tables"][-1]

@@ -245,8 +245,7 @@ def test_a_store_that_cannot_shrink_is_rewritten_by_the_sweeper(bench, secrets):
 def test_a_table_without_a_job_can_be_found_and_deleted(bench, secrets):
     job = bench.submit(secrets, target=f"{SECRET} column").json
     link = f"/tables/{job['dataset']}/delete"
-    assert link not in bench.http.get("/jobs").text
     bench.store.delete_job(job["id"])
-    assert link in bench.http.get("/jobs").text
+    assert link in bench.http.get("/tables").text
     assert bench.http.post(link).status_code == 303
     assert holders(bench.config.data_dir) == set()

@@ -40,7 +40,12 @@ POISON = NO_FOLDS | {"params": {"preset": "paper", "runs": 1, "mutation": 1}}
 STEADY = NO_FOLDS | {"params": {"connective": "or", "effort": 4}}
 
 
-@pytest.fixture(scope="module", params=["Redis", "file transport"])
+# What goes on inside a worker, or in the store, does not depend on the broker.
+on_redis = pytest.mark.parametrize("stack", ["Redis"], indirect=True)
+on_both = pytest.mark.parametrize("stack", ["Redis", "file transport"], indirect=True)
+
+
+@pytest.fixture(scope="module")
 def stack(request, tmp_path_factory):
     needs(sys.platform == "linux", "Linux's fork server")
     folder = tmp_path_factory.mktemp("stopping")
@@ -87,6 +92,7 @@ def assert_ends_undisturbed(stack, job_id, undisturbed):
     assert stack.client.result(job_id) == undisturbed
 
 
+@on_both
 def test_ctrl_c_is_no_output_no_failure_and_no_attempt(stack, leaks, undisturbed):
     rng, job_id = random.Random(0), submit(stack, leaks, STEADY)
     params = {"methods": ["brb"], "settings": {"brb": {"effort": 1, "n_rules": 3}}}
@@ -106,6 +112,7 @@ def test_ctrl_c_is_no_output_no_failure_and_no_attempt(stack, leaks, undisturbed
 
 
 @pytest.mark.parametrize("action", ["cancel", "delete"])
+@on_both
 def test_a_unit_that_never_returns_is_ended_with_its_job(stack, leaks, action):
     job_id = submit(stack, leaks, ENDLESS)
     eventually(lambda: [process["job"] for process in stack.client.workers()["processes"]].count(job_id) == 2)
@@ -115,6 +122,7 @@ def test_a_unit_that_never_returns_is_ended_with_its_job(stack, leaks, action):
     assert stack.client.wait(stack.client.example("spa")["id"], 30)["state"] == "succeeded"
 
 
+@on_redis
 def test_a_unit_outlasts_any_number_of_interruptions_and_its_lease(stack, leaks):
     job_id = submit(stack, leaks, ENDLESS | {"params": {"preset": "paper", "runs": 1}})
     attempts = f"SELECT attempt, excused FROM units WHERE job_id = '{job_id}' AND position = 0"
@@ -127,6 +135,7 @@ def test_a_unit_outlasts_any_number_of_interruptions_and_its_lease(stack, leaks)
     assert stack.client.cancel(job_id)["state"] == "cancelled"
 
 
+@on_redis
 def test_a_unit_that_kills_its_process_fails_only_its_own_job(stack, leaks):
     client, poison = stack.client, submit(stack, leaks, POISON)
     others = [client.example(method) for method in ("spa", "pca-ann", "early-warning")]
@@ -136,6 +145,7 @@ def test_a_unit_that_kills_its_process_fails_only_its_own_job(stack, leaks):
 
 
 @pytest.mark.parametrize(("when", "rescuer"), [("inside a write", "logs/sweeper.log"), ("at any time", None)])
+@on_redis
 def test_a_frozen_worker_holds_nothing_up(stack, leaks, undisturbed, when, rescuer):
     job_id = submit(stack, leaks, STEADY)
     advanced(stack, job_id)
@@ -149,6 +159,7 @@ def test_a_frozen_worker_holds_nothing_up(stack, leaks, undisturbed, when, rescu
     assert not rescuer or "paused while the store was locked" in (stack.folder / "data" / rescuer).read_text()
 
 
+@on_both
 def test_a_clock_that_steps_back_does_not_stall_a_dead_workers_job(stack, leaks, undisturbed):
     job_id = submit(stack, leaks, STEADY)
     advanced(stack, job_id)
@@ -162,6 +173,7 @@ def test_a_clock_that_steps_back_does_not_stall_a_dead_workers_job(stack, leaks,
     eventually(lambda: len(stack.client.workers()["processes"]) == 3, 15)
 
 
+@on_redis
 def test_a_backup_of_a_running_job_resumes_to_the_same_result(stack, leaks, undisturbed, tmp_path):
     job_id, engine = submit(stack, leaks, STEADY), database.connect(stack.folder / "data/riskmill.db")
     eventually(lambda: stack.client.job(job_id)["progress"] > 0.5)
@@ -174,6 +186,7 @@ def test_a_backup_of_a_running_job_resumes_to_the_same_result(stack, leaks, undi
     bench.store.engine.dispose()
 
 
+@on_both
 def test_a_long_job_keeps_a_share_of_the_workers_under_a_flood_of_small_ones(stack, leaks):
     client, long = stack.client, submit(stack, leaks, NO_FOLDS | {"params": {"connective": "or", "effort": 200}})
     eventually(lambda: client.job(long)["cpu_seconds"] > 4)

@@ -71,6 +71,7 @@ function drawChart(element, given) {
   const shorten = (name) => shortened(name, Math.min(28, Math.max(12, across >> 1)));
   if (chart.x_names) Object.assign(xaxis, { tickvals: [...chart.x_names.keys()], ticktext: chart.x_names.map(shorten), showgrid: false });
   else if (chart.series[0].variants) xaxis.tickvals = [...new Set(chart.series.flatMap((series) => series.x))];
+  if (chart.x_names && !chart.y_names) delete xaxis.title.standoff; // With names only at its ends, Plotly puts the title at infinity.
   if (chart.y_names) Object.assign(yaxis, { tickvals: [...chart.y_names.keys()], ticktext: chart.y_names.map(shorten), showgrid: false, autorange: "reversed", ticklabelstandoff: 4 });
   if (chart.series[0].style === "grades") {
     if (widest(chart.x_names) * chart.x_names.length > 48) xaxis.tickangle = -35;

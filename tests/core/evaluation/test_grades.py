@@ -102,7 +102,7 @@ def test_the_figures_are_those_of_the_held_out_answers_that_are_shown():
     )
     assert f"against {1 - failed.mean():.0%} for always answering '0'" in outcome.result.verdict
     listed = sheet(outcome, "rows")
-    assert listed["held-out probability"].tolist() == sorted(probability, reverse=True)[: len(listed)]
+    assert listed["held-out probability of being '1'"].tolist() == sorted(probability, reverse=True)[: len(listed)]
     assert set(listed["fold"]) == {1, 2, 3, 4, 5}
     assert {"confusion", "roc", "gains", "calibration"} <= {chart.key for chart in outcome.result.charts}
 

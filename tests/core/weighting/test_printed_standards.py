@@ -105,7 +105,7 @@ def test_the_conclusion_has_the_top_criteria_and_the_heat_map_room_for_names():
     result = run("fuzzy", table, params={"system": system}).result
     assert "By criterion, '地质条件' is 高, '施工因素' is 低." in result.summary
     picture = draw(next(each for each in result.charts if each.key == "heat_map")).decode()
-    assert "…" in picture
+    assert all(f">{line}<" in picture for line in ("DK12+300 青云山隧道进口", "浅埋偏压段"))
     assert "rotate(-35" in picture
 
 
