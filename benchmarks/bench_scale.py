@@ -157,9 +157,9 @@ def running(command, environment):
         process.wait()
 
 
-def bare_group(cluster, count, slow, lengths):
+def bare_group(cluster, count, lengths):
     app = stand_ins.bare_celery(cluster.config.broker_url.get_secret_value())
-    with cluster.workers("celery", count, slow):
+    with cluster.workers("celery", count, slow=False):
         eventually(lambda: len(app.control.ping(timeout=1)) == max(1, count // PER_HOST))
         return wall(lambda: group([app.signature("sleep", [each]) for each in lengths], app=app).apply_async().get())[0]
 
@@ -175,11 +175,9 @@ def sleeping(cluster, method, path):
             with cluster.workers("worker", count, slow, RECORDING=str(path)):
                 cluster.warm_up(count, method, width, small)
                 seconds = cluster.through(table(rows, width), method, params, name="recorded")
-            ideal, bare = (
-                (recorded["seconds"] + sum(lengths) * (1 - 1 / STRETCH)) / count,
-                bare_group(cluster, count, slow, lengths),
-            )
-            row(f"{count} workers", "20 ms" if slow else "none", seconds, ideal / seconds, sum(lengths) / count / bare)
+            ideal = (recorded["seconds"] + sum(lengths) * (1 - 1 / STRETCH)) / count
+            ceiling = "" if slow else sum(lengths) / count / bare_group(cluster, count, lengths)
+            row(f"{count} workers", "20 ms" if slow else "none", seconds, ideal / seconds, ceiling)
 
 
 def cpu_seconds(process):
@@ -193,7 +191,7 @@ def real_work(cluster):
         with cluster.workers("worker", count, slow=False) as (process,):
             cluster.warm_up(count, "brb", width, small)
             before = cpu_seconds(process), cluster.hosts.bytes_received()
-            cluster.through(content, "brb", {"connective": "or"})
+            cluster.through(content, "brb", {"connective": "or"}, folds=2)
             beyond = cluster.hosts.bytes_received() - before[1] - len(content)
             row(f"{count} workers", cpu_seconds(process) - before[0], beyond / 1e6)
 

@@ -13,7 +13,7 @@ import multiprocessing
 spawn = multiprocessing.get_context('spawn')
 multiprocessing.get_context = lambda _=None: spawn
 """
-JOB = {"target": "leak_size", "params": {"effort": 3}}
+JOB = {"target": "leak_size", "params": {"effort": 3}, "validation": {"folds": 3}}
 
 
 def running(processes):

@@ -40,8 +40,10 @@ def test_every_setting_reaches_the_containers(compose):
         return {name.removeprefix("RISKMILL_") for name, _ in given.items() - services[service]["environment"].items()}
 
     assert missing("web") == {"WORKERS"}
-    assert missing("worker") == {"TOKEN", "URL", "TRUSTED_HOSTS", "TRUSTED_PROXY"}
-    assert missing("sweeper") == missing("web") | missing("worker")
+    for_pages = {"TOKEN", "URL", "TRUSTED_HOSTS", "TRUSTED_PROXY", "LANGUAGE"}
+    assert missing("worker") == for_pages | {"MLFLOW_TOKEN"}
+    assert missing("sweeper") == for_pages | {"WORKERS"}
+    assert "MLFLOW_TOKEN" not in missing("mlflow")
 
 
 @pytest.mark.parametrize("secret", SECRETS)
