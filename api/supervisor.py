@@ -64,7 +64,7 @@ class Part:
                 stdout=output,
                 stderr=output,
                 close_fds=not self.inherits,
-                process_group=0,
+                start_new_session=True,
                 creationflags=_NEW_GROUP_ON_WINDOWS,
             )
 

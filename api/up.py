@@ -32,6 +32,7 @@ def up(config: Config, workers: int, tell: Callable[[str], None]) -> None:
         _sole_use(config),
         _temporary_folder(config) as private,
         socket.socket() as for_mlflow,
+        httpx.Client(base_url=config.local_address, timeout=3, trust_env=False) as web,
     ):
         link = httpx.URL(f"{config.address}/sign-in", params={"token": config.ensure_token()})
         engine = database.connect(config.database)
@@ -50,7 +51,7 @@ def up(config: Config, workers: int, tell: Callable[[str], None]) -> None:
             while not stopping and tether.launcher_lives():
                 for part in parts:
                     part.keep_running()
-                if not ready and (ready := _answers(config)):
+                if not ready and (ready := _answers(web)):
                     _announce(link, tell)
                 time.sleep(0.1)
 
@@ -123,11 +124,9 @@ def _parts(config: Config, workers: int, private: Path, for_mlflow: socket.socke
     else:
         broker = say("a file transport, as no Redis is set or on PATH")
     if not config.mlflow_url:
-        # This process keeps the port, so that no other user can take it while MLflow starts or restarts.
         for_mlflow.bind(("127.0.0.1", 0))
-        for_mlflow.set_inheritable(True)
-        commands["mlflow"] = [*RISKMILL, "mlflow", "--socket", str(for_mlflow.fileno())]
         settings["mlflow_url"] = f"http://127.0.0.1:{for_mlflow.getsockname()[1]}"
+        commands["mlflow"] = [*RISKMILL, "mlflow", *_handed_over(for_mlflow)]
         settings["mlflow_token"] = secrets.token_urlsafe(32)
     environment = os.environ | {f"RISKMILL_{k.upper()}": v for k, v in settings.items()}
     environment["TMPDIR"] = str(private)  # What a part leaves there when it is stopped may hold users' rows.
@@ -140,6 +139,15 @@ def _parts(config: Config, workers: int, private: Path, for_mlflow: socket.socke
     ], broker
 
 
+def _handed_over(bound: socket.socket) -> list[str]:
+    """Return the options that give MLflow its port. Where a socket can be inherited, nobody can take it meanwhile."""
+    if os.name == "nt":
+        bound.close()
+        return ["--host", "127.0.0.1"]
+    bound.set_inheritable(True)
+    return ["--socket", str(bound.fileno())]
+
+
 def _redis(program: str, settings: Path, private: Path) -> tuple[list[str], str]:
     """Return the command and URL of a Redis that keeps nothing: SQL holds the truth."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -150,10 +158,10 @@ def _redis(program: str, settings: Path, private: Path) -> tuple[list[str], str]
     return [*RISKMILL, "tethered", program, str(settings)], f"redis://:{password}@127.0.0.1:{port}/0"
 
 
-def _answers(config: Config) -> bool:
+def _answers(web: httpx.Client) -> bool:
     """Any answer will do: on a full disk, users need the link in order to delete something."""
     try:
-        httpx.get(f"{config.local_address}/healthz", timeout=1, trust_env=False)
+        web.get("/healthz")
     except httpx.TransportError:
         return False
     return True

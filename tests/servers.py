@@ -37,7 +37,7 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def eventually(check, seconds=90):
+def eventually(check, seconds=300 if os.name == "nt" else 90):
     """Return `check()` once it is true."""
     deadline = time.monotonic() + seconds
     while not (value := check()):

@@ -37,9 +37,7 @@ def main(config: Config, inherited: int | None) -> None:
 
     initialize_backend_stores()
     app = _Guarded(mlflow_app.create(), config.mlflow_login) if config.mlflow_token else mlflow_app.create()
-    # Windows' default loop would tie the socket to this process for good, and no successor could use it.
-    options: dict[str, Any] = {"loop": "asyncio:SelectorEventLoop", "access_log": False, "timeout_graceful_shutdown": 2}
-    server = uvicorn.Server(uvicorn.Config(app, config.host, url.port or 80, **options))
+    server = uvicorn.Server(uvicorn.Config(app, config.host, url.port or 80, access_log=False))
     server.run(None if inherited is None else [socket.socket(fileno=inherited)])
 
 
