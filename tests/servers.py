@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
@@ -118,8 +119,11 @@ class Stack(Reachable):
 
     def part(self, word):
         """Return the supervised process whose command has this word."""
-        children = psutil.Process(self.process.pid).children()
-        return next((child for child in children if word in " ".join(child.cmdline()).split("python")[-1]), None)
+        for child in self.processes():  # The nearest come first. On Windows, a launcher stands before each.
+            with suppress(psutil.NoSuchProcess):
+                if word in child.cmdline()[3:] or (word == "redis" and "tethered" in child.cmdline()):
+                    return child
+        return None
 
 
 class Postgres:

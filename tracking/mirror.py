@@ -17,7 +17,8 @@ from riskmill.tracking.tables import Tables
 
 # The outbox retries. The client's own retries would block for four minutes.
 _IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "30"}
-_DIRECT = {"no_proxy": "*", "NO_PROXY": "*", "NETRC": os.devnull}
+# Requests are short, and not every system has the socket options for keeping them alive.
+_DIRECT = {"MLFLOW_HTTP_TCP_KEEPALIVE": "false", "no_proxy": "*", "NO_PROXY": "*", "NETRC": os.devnull}
 _STATUS = {State.SUCCEEDED: "FINISHED", State.FAILED: "FAILED", State.CANCELLED: "KILLED"}
 
 log = logging.getLogger(__name__)

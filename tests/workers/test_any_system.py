@@ -1,5 +1,6 @@
 """The service's life, with children that are spawned as on macOS. `.ci/windows` runs this under Wine."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
@@ -42,7 +43,9 @@ def test_a_job_that_is_stopped_midway_resumes_and_nothing_is_left_running(stack,
     assert any("spawn_main" in " ".join(process.cmdline()) for process in processes)
     temporary = stack.part("sweeper").environ()["TMPDIR"]
     stack.disconnect()
-    stack.process.kill()
+    for process in filter(None, [stack.part("up"), stack.process]):  # On Windows, the second is its launcher.
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
     stack.process.wait()
     eventually(lambda: not running(processes), 20)
 
