@@ -11,7 +11,7 @@ import pandas as pd
 
 from riskmill.core import methods, tables
 from riskmill.core.errors import InputError
-from riskmill.core.report import spreadsheets
+from riskmill.core.report import predictions
 from riskmill.core.report import workbook as workbooks
 from riskmill.core.result import Result
 from riskmill.core.result.languages import Language, speaking, spoken
@@ -69,7 +69,7 @@ def score_file(model: Model, content: bytes, reading: Reading, allow_absent: boo
 
 def score_table(model: Model, table: Table, unseen: pd.DataFrame | None) -> bytes:
     """Return a job's own rows as CSV, with their results and any held-out answers."""
-    return _call(_score_table, model, table, unseen)
+    return _call(predictions.csv_file, model, table, None, unseen)
 
 
 def workbook(result: Result, command: str, model: Model, table: Table, unseen: pd.DataFrame | None) -> bytes:
@@ -115,11 +115,7 @@ def _keep_at(url: str, name: str, content: bytes, reading: Reading) -> tuple[str
 def _score_file(model: Model, content: bytes, reading: Reading, allow_absent: bool) -> tuple[bytes, list[str]]:
     table = tables.read(content, reading, model.wanted)
     rows = model.read(table, allow_absent)
-    return spreadsheets.csv_file(model.annotate(table, rows)), scoring_notices(model, table, rows)
-
-
-def _score_table(model: Model, table: Table, unseen: pd.DataFrame | None) -> bytes:
-    return spreadsheets.csv_file(model.annotate(table, held_out=unseen))
+    return predictions.csv_file(model, table, rows), scoring_notices(model, table, rows)
 
 
 def _review(model: Model, contents: list[bytes], reading: Reading, allow_absent: bool) -> Review:

@@ -183,7 +183,7 @@ class Service:
         """Return that variant's workbook."""
         result = self.result(job_id, choice)
         command = self.command(job_id, result, windows)
-        if not workbook.is_cut_short(result):
+        if not workbook.is_cut_short(result):  # Then the table need not be read.
             return workbook.workbook(result, command)
         table = self.table(self.store.job(job_id).dataset)
         return apart.workbook(result, command, self.model(job_id, choice), table, self.unseen(job_id, choice))

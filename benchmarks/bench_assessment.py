@@ -1,11 +1,13 @@
 """Assessment: TOPSIS against pymcdm, and a million rows through each interface."""
 
+import subprocess
+import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from bench_interfaces import command
 from servers import Stack, eventually
 from timing import header, row, timed, wall
 
@@ -42,12 +44,30 @@ def race(rows, width, source):
     row(f"{rows:,} x {width}", source, ours, theirs, theirs / ours, float(np.abs(found - expected).max()))
 
 
+def run(*arguments):
+    """Return the seconds until `riskmill run` prints its conclusion, and until it ends."""
+    started = time.perf_counter()
+    with subprocess.Popen([sys.executable, "-m", "riskmill.api", "run", *arguments], stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline()
+        answered = time.perf_counter() - started
+        process.communicate()
+    assert process.returncode == 0
+    return answered, time.perf_counter() - started
+
+
 def interfaces(folder):
     X, path = scores(1_000_000), folder / "scores.csv"
     pd.DataFrame(X).add_prefix("x").to_csv(path, index=False)
     boundaries = f"--param=boundaries={ENDS}"
-    header("1,000,000 x 12, wall s", "estimator", "command, with all its files", "HTTP job", "its predictions.csv")
-    commands = {name: command("run", name, path, boundaries, f"--out={folder / 'out'}")[0] for name in ESTIMATORS}
+    header(
+        "1,000,000 x 12, wall s",
+        "estimator",
+        "command, to its answer",
+        "and all its files",
+        "HTTP job",
+        "its predictions.csv",
+    )
+    commands = {name: run(name, path, boundaries, f"--out={folder / 'out'}") for name in ESTIMATORS}
     with Stack(folder) as stack:
         client = stack.client
         dataset = client.upload(path)["id"]
@@ -57,7 +77,7 @@ def interfaces(folder):
             queued, job = wall(lambda request=request: client.wait(client.submit(**request)["id"]))
             eventually(lambda: not client.workers()["mlflow_backlog"])
             download, _ = wall(lambda job=job: client.download(job["id"], "predictions.csv"))
-            row(name, alone, commands[name], queued, download)
+            row(name, alone, *commands[name], queued, download)
 
 
 def main():

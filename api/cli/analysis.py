@@ -43,7 +43,7 @@ def run(method: str, file: Path, out: Path, charts: str, variant: str | None, as
     from riskmill.api.cli.files import files_of
     from riskmill.core import plans
     from riskmill.core.jobs import Job, JobSpec
-    from riskmill.core.jobs.finished import Finished, model_file
+    from riskmill.core.jobs.finished import Finished
     from riskmill.core.tables import Reading, read_file
 
     reading, test = reading_of(options), options["test"]
@@ -58,9 +58,7 @@ def run(method: str, file: Path, out: Path, charts: str, variant: str | None, as
     result, title = finished.result(shown), say("{method} on {table}", method=method, table=file.name)
     command = repeat.command(spec, file.name, reading, result.choice, windows=os.name == "nt")
     files = files_of(finished, shown, job.table, title, command, charts)
-    if result.choice:
-        files |= {model_file(each.id): stored[model_file(each.id)] for each in result.variants}
-    terminal.save_and_show(files, out, as_json)
+    terminal.show_and_save(result.model_dump_json().encode(), files, out, as_json)
     finished.resolve(variant)
 
 
@@ -86,7 +84,7 @@ def predict(
     MODEL is a model.json, or the id of a job on the service. With --json, each row comes with all its reasons.
     """
     from riskmill.api.cli.terminal import show_json
-    from riskmill.core.report import spreadsheets
+    from riskmill.core.report import predictions
     from riskmill.core.scoring.review import scoring_notices
     from riskmill.core.tables import read_file, read_row
 
@@ -101,7 +99,7 @@ def predict(
     if as_json:
         show_json([row.model_dump(exclude_none=True) for row in loaded.explain(rows)])
     else:
-        click.echo(spreadsheets.csv_bytes(loaded.annotate(table, rows)), nl=False)
+        click.echo(b"".join(predictions.csv_pieces(loaded, table, rows)), nl=False)
     for notice in scoring_notices(loaded, table, rows):
         click.echo(render(notice), err=True)
 

@@ -1,29 +1,23 @@
 """The files that `riskmill run` writes."""
 
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
+from collections.abc import Iterator
 
-from riskmill.core.jobs.finished import MODEL, RESULT, Finished
-from riskmill.core.report import charts, html, spreadsheets, word, workbook
-from riskmill.core.result.languages import speaking
+from riskmill.core.jobs.finished import MODEL, Finished, model_file
+from riskmill.core.report import charts, html, predictions, word, workbook
 from riskmill.core.tables import Table
 
 
 def files_of(
     finished: Finished, variant: str | None, table: Table, title: str, command: str, chart_format: str
-) -> dict[str, bytes]:
-    """Return one variant's files by their names. A long table's rows are written while the reports are drawn."""
+) -> Iterator[tuple[str, bytes]]:
+    """Yield one variant's files with their names, the slowest to write last."""
     result, model, unseen = finished.result(variant), finished.model(variant), finished.unseen(variant)
-    with speaking("en"):
-        files = {MODEL: model.model_dump_json().encode()}
-    with ThreadPoolExecutor(2) as pool:
-        book = pool.submit(copy_context().run, workbook.with_all_rows, result, command, model, table, unseen)
-        rows = pool.submit(copy_context().run, lambda: spreadsheets.csv_file(model.annotate(table, held_out=unseen)))
-        return files | {
-            RESULT: result.model_dump_json().encode(),
-            "report.html": html.report(result, title, command),
-            "report.docx": word.report(result, title, command),
-            **{f"charts/{each.key}.{chart_format}": charts.draw(each, chart_format) for each in result.charts},
-            "tables.xlsx": book.result(),
-            "predictions.csv": rows.result(),
-        }
+    yield MODEL, model.file()
+    if result.choice:
+        yield from ((model_file(each.id), finished.model(each.id).file()) for each in result.variants)
+    yield "report.html", html.report(result, title, command)
+    yield "report.docx", word.report(result, title, command)
+    for chart in result.charts:
+        yield f"charts/{chart.key}.{chart_format}", charts.draw(chart, chart_format)
+    yield "predictions.csv", predictions.csv_file(model, table, held_out=unseen)
+    yield "tables.xlsx", workbook.with_all_rows(result, command, model, table, unseen)

@@ -51,12 +51,12 @@ def _follow(client: "Client", job: dict[str, Any], options: dict[str, Any]) -> N
     if job["state"] != "succeeded":
         raise RiskmillError(job["error"] or say("The job was cancelled."))
     choice = {"variant": options["variant"]} if options["variant"] else {}
-    files = {"result.json": client.download(job["id"], "result", **choice)}
-    names = ["model.json", "report.html", "report.docx", "tables.xlsx", "predictions.csv"]
+    result = client.download(job["id"], "result", **choice)
+    names = ["model.json", "report.html", "report.docx", "predictions.csv", "tables.xlsx"]
     if options["charts"]:
-        names += [f"charts/{chart['key']}.{options['charts']}" for chart in json.loads(files["result.json"])["charts"]]
-    files |= {name: client.download(job["id"], name, **choice) for name in names}
-    return terminal.save_and_show(files, options["out"], options["as_json"])
+        names += [f"charts/{chart['key']}.{options['charts']}" for chart in json.loads(result)["charts"]]
+    files = ((name, client.download(job["id"], name, **choice)) for name in names)
+    return terminal.show_and_save(result, files, options["out"], options["as_json"])
 
 
 def _show(value: Any, as_json: bool, names: list[str], rows: list[list[Any]]) -> None:

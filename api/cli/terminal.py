@@ -2,8 +2,9 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -54,14 +55,21 @@ def show_json(value: object) -> None:
     click.echo(json.dumps(value, ensure_ascii=False, indent=1))
 
 
-def save_and_show(files: Mapping[str, bytes], out: Path, as_json: bool) -> None:
-    """Write a job's files, and print its conclusion with the first rows of its main tables."""
-    for name, content in files.items():
-        (out / name).parent.mkdir(parents=True, exist_ok=True)
-        (out / name).write_bytes(content)
-    result = json.loads(files["result.json"])
-    if as_json:
-        return show_json(result)
+def show_and_save(result: bytes, files: Iterable[tuple[str, bytes]], out: Path, as_json: bool) -> None:
+    """Print a job's conclusion, and then write its files, which take a while if the table is long."""
+    try:
+        (show_json if as_json else _show_result)(json.loads(result))
+    finally:  # Also if the reader of a pipe has gone.
+        for name, content in chain([("result.json", result)], files):
+            (out / name).parent.mkdir(parents=True, exist_ok=True)
+            (out / name).write_bytes(content)
+    if not as_json:
+        click.echo()
+        tell(say("The report is {path}, and report.docx beside it.", path=out / "report.html"))
+
+
+def _show_result(result: Any) -> None:
+    """Print the conclusion, with the first rows of the main tables."""
     sentences = [result["verdict"], *result["summary"], *result["notices"], *result["reading"]]
     click.echo("\n".join(filter(None, sentences)))
     if result["advice"]:
@@ -72,5 +80,3 @@ def save_and_show(files: Mapping[str, bytes], out: Path, as_json: bool) -> None:
         others = ", ".join(each["id"] for each in result["variants"] if each["id"] != result["variant"])
         click.echo()
         tell(say("This is the variant {id}. --variant chooses another: {others}", id=result["variant"], others=others))
-    click.echo()
-    return tell(say("The report is {path}, and report.docx beside it.", path=out / "report.html"))

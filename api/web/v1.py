@@ -16,7 +16,6 @@ from riskmill.core.jobs import JobSpec
 from riskmill.core.jobs.scoring import NOTICES, PREDICTIONS, REVIEW, ScoringSpec, stored_notices
 from riskmill.core.report import charts, html, word
 from riskmill.core.result import Result
-from riskmill.core.result.languages import speaking
 from riskmill.core.result.messages import render, say
 from riskmill.core.scoring.model import Model, Prediction
 from riskmill.core.scoring.review import Review
@@ -190,9 +189,7 @@ def result(path: ById, query: VariantChoice) -> Response:
 @api.get(f"{V1}/jobs/<id>/model.json", responses={200: Model})
 def model(path: ById, query: VariantChoice) -> Response:
     """Get a job's model"""
-    with speaking("en"):  # A model is the same file in every language.
-        content = _model(path, query).model_dump_json().encode()
-    return download(content, "application/json", _named(path, query, "model.json"))
+    return download(_model(path, query).file(), "application/json", _named(path, query, "model.json"))
 
 
 @api.get(f"{V1}/jobs/<id>/report.html", responses=file_of("text/html"))

@@ -44,6 +44,13 @@ class Graded:
     score: np.ndarray
 
 
+@dataclass(frozen=True, kw_only=True)
+class PlacedScores(Scores):
+    """Scores with the positions that they came from, which the rows' other figures need again."""
+
+    placed: Placed
+
+
 class Assessor(Predictor):
     """Grades rows by their indicators' `boundaries` and `weights`.
 
@@ -177,12 +184,13 @@ class Assessor(Predictor):
     def score(self, X: np.ndarray) -> Scores:
         placed = self.place(X)
         graded = self.graded(placed)
-        return Scores(
+        return PlacedScores(
             self.predictions(graded),
             grade=graded.grade,
             score=None if self.rule == "index" else graded.score,
             flags=self.flags(placed, graded),
             beyond=self.beyond(X),
+            placed=placed,
         )
 
     def flags(self, placed: Placed, graded: Graded) -> dict[str, np.ndarray]:
@@ -206,8 +214,9 @@ class Assessor(Predictor):
         return {int(indicator): hidden[indicator] for indicator in np.flatnonzero(hidden.any(axis=1))}
 
     def figures(self, X: np.ndarray, scores: Scores) -> dict[str, np.ndarray]:
+        assert isinstance(scores, PlacedScores)
         assert scores.grade is not None
-        placed, columns = self.place(X), dict[str, np.ndarray]()
+        placed, columns = scores.placed, dict[str, np.ndarray]()
         if self.is_in_doubt:
             columns[say("sureness")] = self.sureness(placed, scores.grade)
         names = np.array([*self.grades, None], object)

@@ -42,7 +42,7 @@ def assessing(predictor: type[Assessor], own_fields: OwnFields | None = None, **
         return assessor, system
 
     def check(training: Training, settings: Settings) -> None:
-        grades = len(build(training, settings)[0].grades)
+        grades = len(training.once(build, settings)[0].grades)
         if training.target and issubclass(predictor, ByIndex):
             raise InputError(say("{method} takes no target. Make it a label.", method=about["name"]), "target")
         if training.target and not (training.grades and len(training.grades) == grades):
@@ -57,7 +57,7 @@ def assessing(predictor: type[Assessor], own_fields: OwnFields | None = None, **
     def plan(training: Training, settings: Settings, seed: int) -> Plan[Fit]:
         """There is nothing to search, so the plan has no rounds."""
         yield from ()
-        assessor, system = build(training, settings)
+        assessor, system = training.once(build, settings)
         target = _target(training, assessor)
         return Fit(assessor, target, partial(describe, training, assessor, target, system, settings), learned=False)
 

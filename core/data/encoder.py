@@ -23,7 +23,7 @@ _PLAIN = Notation()
 
 def _numbers(frame: pd.DataFrame, names: list[str]) -> np.ndarray:
     """Return the named columns as numbers, (columns, rows). pandas is slow to hand over many columns one by one."""
-    cells = frame[names]
+    cells = frame if frame.columns.tolist() == names else frame[names]
     if all(map(pd.api.types.is_numeric_dtype, set(cells.dtypes.tolist()))):
         together = pd.Series(cells.to_numpy(float, na_value=np.nan).ravel("F"), copy=False)
         with suppress(InputError):  # Taken one by one, the columns will name the cell at fault.

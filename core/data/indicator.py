@@ -1,5 +1,6 @@
 """How one column becomes a number."""
 
+from itertools import pairwise
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -81,7 +82,7 @@ class Indicator(Part):
 
     def tally(self, values: np.ndarray) -> np.ndarray:
         """Count the encoded values between the cuts, gaps aside."""
-        return _tally(values[~np.isnan(values)], self.cuts)
+        return np.bincount(np.searchsorted(self.cuts, values[~np.isnan(values)]), minlength=len(self.cuts) + 1)
 
     def words(self, value: float) -> str:
         """Say an encoded value in the table's own terms."""
@@ -107,15 +108,12 @@ def _spread(values: np.ndarray, coded: bool = False, ordered: bool = True) -> di
     sample = np.sort(known[:: 1 + len(known) // 50_000])
     last = len(sample) - 1
     cuts = np.unique(sample).tolist() if coded else sorted({float(sample[fifth * last // 5]) for fifth in range(1, 5)})
+    up_to_cuts = [0, *sample.searchsorted(cuts, "right").tolist(), len(sample)]
     return {
         "blank": 1 - len(known) / len(values),
         "low": float(known.min()),
         "high": float(known.max()),
         "typical": float(sample[last // 2] if ordered else np.bincount(sample.astype(int)).argmax()),
         "cuts": cuts,
-        "counts": _tally(sample, cuts).tolist(),
+        "counts": [below - before for before, below in pairwise(up_to_cuts)],
     }
-
-
-def _tally(values: np.ndarray, cuts: list[float]) -> np.ndarray:
-    return np.bincount(np.searchsorted(cuts, values), minlength=len(cuts) + 1)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,8 @@ from riskmill.core.data.votes import Votes
 from riskmill.core.errors import InputError
 from riskmill.core.result.messages import listing, say
 from riskmill.core.tables.notation import Notation
+
+S, T = TypeVar("S"), TypeVar("T")
 
 
 def _by_place(places: pd.Index) -> list[str]:
@@ -53,6 +56,17 @@ class Training:
             return Encoder.learn(self.frame, self.y, self.directions, self.notations)
         own, gaps = self.frame.iloc[:, : -len(self.gaps_of)], self.frame.iloc[:, -len(self.gaps_of) :]
         return Encoder.learn(own, self.y, self.directions, self.notations).with_gaps(gaps, list(self.gaps_of))
+
+    def once(self, work: Callable[["Training", S], T], settings: S) -> T:
+        """Return `work` on these rows under these settings. It is done only the first time that it is asked for."""
+        key = work, id(settings)
+        if key not in self._done:
+            self._done[key] = work(self, settings), settings  # While the settings are kept, their id is theirs.
+        return self._done[key][0]
+
+    @cached_property
+    def _done(self) -> dict[Any, tuple[Any, Any]]:
+        return {}
 
     @property
     def with_gaps(self) -> "Training":

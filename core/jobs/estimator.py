@@ -1,6 +1,7 @@
 """What the scikit-learn estimators share: they run the same plans as jobs do."""
 
 import os
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,11 @@ def seed_from(random_state: Any) -> int:
     return int(random_state if is_seed else check_random_state(random_state).randint(2**31))
 
 
+@lru_cache(8)
+def _numbered_names(count: int) -> pd.Index:
+    return pd.Index([f"x{column}" for column in range(count)], object)
+
+
 class FrameEstimator(BaseEstimator):
     """Base of estimators that take gaps, and data frames with categories."""
 
@@ -48,7 +54,7 @@ class FrameEstimator(BaseEstimator):
             if hasattr(self, "feature_names_in_"):
                 return X
         values = validate_data(self, X, reset=reset, dtype=dtype, ensure_all_finite="allow-nan")
-        names = getattr(self, "feature_names_in_", [f"x{column}" for column in range(values.shape[1])])
+        names = self.feature_names_in_ if hasattr(self, "feature_names_in_") else _numbered_names(values.shape[1])
         return pd.DataFrame(values, columns=names, copy=False)
 
 

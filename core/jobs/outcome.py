@@ -67,9 +67,9 @@ class Outcome:
 
     def files(self) -> dict[str, bytes]:
         """Return everything as the files that are stored."""
-        files = {RESULT: _checked(self.result), MODEL: self.model.model_dump_json().encode()}
+        files = {RESULT: _checked(self.result), MODEL: self.model.file()}
         if len(self.models) > 1:
-            files |= {model_file(each): model.model_dump_json().encode() for each, model in self.models.items()}
+            files |= {model_file(each): model.file() for each, model in self.models.items()}
             files |= {result_file(each): _checked(self.results[each]) for each in self.results if each != self.default}
         return files | {held_out_file(each): held_out.packed(answers) for each, answers in self.unseen.items()}
 

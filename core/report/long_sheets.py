@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterable, Mapping
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,13 +13,15 @@ import pyarrow.compute as pc
 
 from riskmill.core.report.spreadsheets import MOST_CHARACTERS, as_texts
 
+Xml: TypeAlias = memoryview
+
 _ZIP_BYTES = 2**29
 """A worksheet that promises to be larger than this gets Zip64, which only then is worth the risk to old readers."""
 _END = b"</sheetData>"
 _ESCAPES = [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\r", "_x000D_")]
 
 
-def extended(workbook: bytes, more: Mapping[int, tuple[int, Iterable[pd.DataFrame]]]) -> bytes:
+def extended(workbook: bytes, more: Mapping[int, tuple[int, Iterable[Xml]]]) -> bytes:
     """Append blocks of rows to worksheets. `more` gives, by a worksheet's number, its rows in all and those blocks."""
     by_name, content = {f"xl/worksheets/sheet{number}.xml": rows for number, rows in more.items()}, io.BytesIO()
     with (
@@ -33,28 +36,27 @@ def extended(workbook: bytes, more: Mapping[int, tuple[int, Iterable[pd.DataFram
             head = re.sub(rb'(<dimension ref="A1:[A-Z]+)\d+', rb"\g<1>%d" % total, head, count=1)
             with long.open(name, "w", force_zip64=total * len(head) > _ZIP_BYTES * head.count(b"<row ")) as part:
                 part.write(head)
-                first = head.count(b"<row ") + 1
-                for block in blocks:
-                    part.write(_rows(block, first))
-                    first += len(block)
+                part.writelines(blocks)
                 part.write(_END + tail)
     return content.getvalue()
 
 
-def _rows(block: pd.DataFrame, first: int) -> pa.Buffer:
-    numbers = pa.array(np.arange(first, first + len(block))).cast(pa.string())
-    cells = [pc.fill_null(_cells(values), "<c/>").cast(pa.large_string()) for _, values in block.items()]
-    start, end, nothing = (pa.scalar(text, pa.large_string()) for text in ('<row r="', "</row>", ""))
-    opening = pc.binary_join_element_wise(numbers, '">', "").cast(pa.large_string())
-    rows = pa.chunked_array(pc.binary_join_element_wise(start, opening, *cells, end, nothing)).combine_chunks()
-    return pc.binary_join(pa.LargeListArray.from_arrays([0, len(rows)], rows), nothing)[0].as_buffer()
+def rows_xml(block: pd.DataFrame, row_numbers: np.ndarray) -> Xml:
+    """Write a block's rows, which have these numbers in the worksheet."""
+    opening = pc.binary_join_element_wise('<row r="', pa.array(row_numbers).cast(pa.string()), '">', "")
+    cells = [part.cast(pa.large_string()) for part in (opening, *(_cells(values) for _, values in block.items()))]
+    end, nothing = pa.scalar("</row>", pa.large_string()), pa.scalar("", pa.large_string())
+    rows = pc.binary_join_element_wise(*cells, end, nothing, null_handling="replace", null_replacement="<c/>")
+    together = pa.LargeListArray.from_arrays([0, len(rows)], pa.chunked_array(rows).combine_chunks())
+    return memoryview(pc.binary_join(together, nothing)[0].as_buffer())
 
 
 def _cells(values: pd.Series) -> pa.Array:
     if values.dtype.kind not in "fiu":
         return as_texts(values, _text_cells)
-    numbers = pa.array(values.where(np.isfinite(values))).cast(pa.string())
-    return pc.binary_join_element_wise("<c><v>", numbers, "</v></c>", "")
+    numbers = pa.array(values.where(np.isfinite(values))).dictionary_encode()  # Digits are dear, and values recur.
+    distinct = pc.binary_join_element_wise("<c><v>", numbers.dictionary.cast(pa.string()), "</v></c>", "")
+    return distinct.take(numbers.indices)
 
 
 def _text_cells(texts: pa.Array) -> pa.Array:

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from riskmill.core.plans import one_blas_thread
 from riskmill.core.report import spreadsheets
 from riskmill.core.report.figures import METRIC_LABELS
-from riskmill.core.report.long_sheets import extended
+from riskmill.core.report.long_sheets import Xml, extended, rows_xml
 from riskmill.core.report.settings import settings_in_words
 from riskmill.core.report.spreadsheets import LONGEST_NAME, MOST_COLUMNS, MOST_ROWS
 from riskmill.core.result import Result, Sheet
@@ -21,10 +22,10 @@ from riskmill.core.scoring.model import Model
 from riskmill.core.scoring.ranking import MOST_ROWS_KEPT, RANKED, Ranking, rankings
 from riskmill.core.scoring.scored import Scored
 from riskmill.core.tables import Table
+from riskmill.core.tables.parallel import in_turn, small_blocks
 
 READ_BACK = ("rules", "system")
 """The worksheets that can be given to another job, which finds them by these names in any language."""
-_CELLS_PER_BLOCK = 4_000_000
 
 
 def is_cut_short(result: Result) -> bool:
@@ -59,12 +60,17 @@ def _first_part(ranking: Ranking) -> Sheet:
     return first
 
 
-def _further_rows(ranking: Ranking) -> Iterator[pd.DataFrame]:
+def _further_rows(ranking: Ranking) -> Iterator[Xml]:
+    """Yield the rows that follow the first part, as many as a worksheet holds."""
     ranks = np.arange(MOST_ROWS_KEPT, min(len(ranking), MOST_ROWS - 1))
-    step = max(1, _CELLS_PER_BLOCK // (len(ranking.table.columns) + 20))
-    for start in range(0, len(ranks), step):
-        cells, _ = ranking.cells(ranks[start : start + step])
-        yield cells.reset_index(names="place").iloc[:, :MOST_COLUMNS]
+
+    def block(part: slice) -> Xml:
+        cells, _ = ranking.cells(ranks[part])
+        row_numbers = ranks[part] + 2  # They count from 1, and the header is the first.
+        return rows_xml(cells.reset_index(names="place").iloc[:, :MOST_COLUMNS], row_numbers)
+
+    with one_blas_thread():
+        yield from in_turn(block, small_blocks(len(ranks), len(ranking.table.columns)))
 
 
 def _worksheet_names(sheets: Sequence[Sheet]) -> dict[str, str]:

@@ -28,6 +28,7 @@ from riskmill.core.evaluation.odds import Odds
 from riskmill.core.methods import Predictor, Scores, Variant
 from riskmill.core.methods.contract import Answers
 from riskmill.core.plans import one_blas_thread
+from riskmill.core.result.languages import speaking
 from riskmill.core.result.messages import Words, say
 from riskmill.core.scoring import drift, marks
 from riskmill.core.scoring.drift import Outputs, Stability
@@ -145,6 +146,11 @@ class Model(BaseModel):
                 say("This is not a model.json of this release: {fault}", fault=invalid(error).message), "model"
             ) from None
 
+    def file(self) -> bytes:
+        """Return its `model.json`, which is the same in every language."""
+        with speaking("en"):
+            return self.model_dump_json().encode()
+
     def read(self, rows: Scorable, allow_absent: bool = False) -> Rows:
         """Read rows as the training table was read. With `allow_absent`, a column that they lack counts as blank."""
         if isinstance(rows, Table) and self.arrangement:
@@ -198,11 +204,12 @@ class Model(BaseModel):
         rows = rows or self.read(table)
         table = rows.table or table
         numbers = [each.name for each in self.encoder.inputs if each.categories is None]
-        used = {rows.sources[name]: rows.frame[name] for name in numbers if name in rows.sources}
+        own = rows.take(part)
+        used = {rows.sources[name]: own.frame[name] for name in numbers if name in rows.sources}
         given = pd.DataFrame(
-            {name: used[name] if name in used else table.written(name) for name in table.cells}, copy=False
-        ).iloc[part]
-        scored = self.predict(rows.take(part))
+            {name: used[name] if name in used else table.written(name, part) for name in table.cells}, copy=False
+        )
+        scored = self.predict(own)
         if held_out is not None:
             scored = pd.concat([held_out.reindex(given.index), scored], axis=1)
         return pd.concat([given.rename(columns={name: f"{name} (input)" for name in scored}), scored], axis=1)
@@ -261,12 +268,14 @@ class Model(BaseModel):
 
     def raising_effects(self, rows: Rows) -> np.ndarray:
         """Return how far each indicator raises each row's risk, or 0, as (rows, indicators)."""
+        effects = self._effects(self.assess(rows))
+        return np.where(np.isfinite(effects) & (effects > 0), effects, 0)
+
+    def _effects(self, found: Assessed) -> np.ndarray:
         with np.errstate(all="ignore"), plain_interruptions():
-            effects = self.predictor.effects(self.assess(rows).X, self.encoder.typical)
-            return np.where(np.isfinite(effects) & (effects > 0), effects, 0)
+            return self.predictor.effects(found.X, self.encoder.typical)
 
     def _drivers(self, found: Assessed) -> Drivers:
-        with np.errstate(all="ignore"), plain_interruptions():
-            effects = self.predictor.effects(found.X, self.encoder.typical)
-            effects = self.target.shown_effects(found.scores.risk, effects)
+        with np.errstate(all="ignore"):
+            effects = self.target.shown_effects(found.scores.risk, self._effects(found))
         return Drivers.among(effects, [indicator.name for indicator in self.encoder.indicators])

@@ -1,23 +1,46 @@
 """Work on several parts of a long table at once. Arrow's and NumPy's kernels release the GIL."""
 
 import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from typing import Any, TypeVar
 
 T = TypeVar("T")
-_BLOCK_ROWS = 50_000
+_BLOCK_ROWS, _BLOCK_CELLS = 50_000, 500_000
+_THREADS = min(os.cpu_count() or 1, 8)
 
 
 def each(function: Callable[[Any], T], columns: Sequence[Any], rows: int) -> list[T]:
     """Map over columns, in threads if they have many `rows`."""
-    if rows < 20_000:
-        return list(map(function, columns))
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-        return list(pool.map(function, columns))
+    return list(map(function, columns) if rows < 20_000 else in_turn(function, columns))
 
 
 def by_blocks(function: Callable[[slice], T], rows: int) -> list[T]:
     """Map over blocks of rows, of which there is at least one."""
-    blocks = [slice(start, start + _BLOCK_ROWS) for start in range(0, max(rows, 1), _BLOCK_ROWS)]
-    return each(function, blocks, rows if len(blocks) > 1 else 0)
+    return list(in_turn(function, _slices(rows, _BLOCK_ROWS)))
+
+
+def small_blocks(rows: int, columns: int) -> list[slice]:
+    """Divide rows into at least one block, each so small that the next can use its memory again."""
+    return _slices(rows, min(max(_BLOCK_CELLS // columns, 1_000), _BLOCK_ROWS))
+
+
+def in_turn(function: Callable[[Any], T], parts: Sequence[Any]) -> Iterator[T]:
+    """Map in threads that speak the caller's language, and stay only a few parts ahead of it."""
+    if len(parts) < 2:
+        yield from map(function, parts)
+        return
+    with ThreadPoolExecutor(_THREADS) as pool:
+        started: deque[Future[T]] = deque()
+        for part in parts:
+            started.append(pool.submit(copy_context().run, function, part))
+            if len(started) > 2 * _THREADS:
+                yield started.popleft().result()
+        while started:
+            yield started.popleft().result()
+
+
+def _slices(rows: int, step: int) -> list[slice]:
+    return [slice(start, start + step) for start in range(0, max(rows, 1), step)]

@@ -170,9 +170,9 @@ class Table:
             on_values[MOST_VALUE_NOTES:] = [say("Notes like these on further columns: {count:,}.", count=more)]
         return notes + on_values
 
-    def written(self, name: str) -> pd.Series:
-        """Return a column's cells as they were written."""
-        return column_text.written(self.cells[name], self.frame.index, name)
+    def written(self, name: str, part: slice = slice(None)) -> pd.Series:
+        """Return a column's cells, or those of a `part` of the rows, as they were written."""
+        return column_text.written(self.cells[name][part], self.frame.index[part], name)
 
     def preview(self) -> Preview:
         cells = self.frame.head(8).to_numpy(object, na_value=None).tolist()
