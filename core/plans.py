@@ -57,7 +57,31 @@ class Fork:
     as_data: Collection[int] = ()
 
 
-Plan = Generator[Round | Fork, Any, T]
+@dataclass(frozen=True)
+class Loop:
+    """Rounds that each follow from a state alone, so that a worker reads the latest state and no earlier outputs.
+
+    A state is such as a unit may return. `round_of` takes a round's number and the state before it, and `state_after`
+    that state and the round's outputs. The plan is sent the last state.
+    """
+
+    rounds: int
+    first_state: Any
+    round_of: Callable[[int, Any], Round]
+    state_after: Callable[[Any, list[Any]], Any]
+    start: float = 0.0
+    end: float = 1.0
+
+    def round(self, number: int, state: Any) -> Round:
+        """Return a round, with its equal share of the progress."""
+        share = (self.end - self.start) / self.rounds
+        return replace(
+            self.round_of(number, state), start=self.start + number * share, end=self.start + (number + 1) * share
+        )
+
+
+Step = Round | Fork | Loop
+Plan = Generator[Step, Any, T]
 
 
 def seeded(seed: int, *place: int) -> np.random.Generator:
@@ -78,15 +102,15 @@ def _thread_pools() -> ThreadpoolController:
 class Cursor(Generic[T]):
     """A place in a plan: the `step` that it waits on or, once that is None, its `result`."""
 
-    step: Round | Fork | None
+    step: Step | None
     result: T
 
     def __init__(self, plan: Plan[T]) -> None:
         self._plan = plan
         self.advance(None)
 
-    def advance(self, outputs: list[Any] | None) -> None:
-        """Hand in the outputs of the current round, or the results of a fork's plans, and move on."""
+    def advance(self, outputs: Any) -> None:
+        """Hand in the outputs of a round, the results of a fork's plans or a loop's last state, and move on."""
         try:
             self.step = self._plan.send(outputs)
         except StopIteration as end:
@@ -101,9 +125,23 @@ def drive(plan: Plan[T], outputs_of: Callable[[Round], list[Any]]) -> T:
     return cursor.result
 
 
+def unrolled(plan: Plan[T]) -> Plan[T]:
+    """Return the same plan with its own loops as plain rounds."""
+    cursor = Cursor(plan)
+    while step := cursor.step:
+        if isinstance(step, Loop):
+            state = step.first_state
+            for number in range(step.rounds):
+                state = step.state_after(state, (yield step.round(number, state)))
+            cursor.advance(state)
+        else:
+            cursor.advance((yield step))
+    return cursor.result
+
+
 def _in_step(plan: Plan[T]) -> Plan[T]:
     """Return the same plan with rounds alone."""
-    cursor = Cursor(plan)
+    cursor = Cursor(unrolled(plan))
     while step := cursor.step:
         if isinstance(step, Fork):
             cursor.advance((yield from within(_in_shared_rounds(step.plans), step.start, step.end)))

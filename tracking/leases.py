@@ -6,7 +6,6 @@ ended has no open units, so it accepts nothing.
 """
 
 import threading
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -55,7 +54,10 @@ _FINISH = _HELD.values(done=True, output=sa.bindparam("own_output"), cpu_seconds
 
 
 def _claiming(version: str, seconds: float) -> sa.Update:
-    """Prefer the branch that the worker has rebuilt already, and then the one that lags."""
+    """Prefer the branch that the worker has rebuilt already, and then the one that lags.
+
+    Of equals the first goes first: it fits all rows, so its units are the longest.
+    """
     row, job_id = units.alias(), sa.bindparam("own_job_id", type_=jobs.c.id.type)
     is_open = sa.exists().where(jobs.c.id == job_id, ACTIVE, jobs.c.version == version)
     may_run = sa.or_(~sa.bindparam("own_yielding", type_=sa.Boolean), ~others_wait(job_id))
@@ -64,7 +66,7 @@ def _claiming(version: str, seconds: float) -> sa.Update:
     first = (
         sa.select(*(row.c[name] for name in place))
         .where(row.c.job_id == job_id, is_open, is_ready(row), sa.or_(row.c.position == PLANNING, may_run))
-        .order_by(is_elsewhere, row.c.position != PLANNING, row.c.round, row.c.position, row.c.branch)
+        .order_by(is_elsewhere, row.c.position != PLANNING, row.c.round, row.c.branch, row.c.position)
         .limit(1)
         .with_for_update(skip_locked=True, of=row)
     )
@@ -76,20 +78,28 @@ def _claiming(version: str, seconds: float) -> sa.Update:
     )
 
 
-def outputs(engine: sa.Engine, job_id: str, branch: str, rounds: range) -> list[list[bytes | None]]:
-    """Return the outputs of a branch's finished rounds, up to its last. A fork's branch may have stored none."""
-    within = units.c.round >= rounds.start, units.c.round < rounds.stop, units.c.position != PLANNING
-    query = sa.select(units.c.round, units.c.done, units.c.forked, units.c.output)
-    query = query.where(units.c.job_id == job_id, units.c.branch == branch, *within)
-    by_round = defaultdict(list)
+def outputs(engine: sa.Engine, job_id: str, branch: str, round_: int) -> list[bytes | None]:
+    """Return the outputs of a finished round. A fork's branch may have stored none."""
+    query = sa.select(units.c.done, units.c.forked, units.c.output).where(*_in_round(job_id, branch, round_))
     with engine.connect() as connection:
-        for row in connection.execute(query.order_by(units.c.round, units.c.position)):
-            if not row.done or (row.output is None and not row.forked):
-                raise LeaseLost
-            by_round[row.round].append(row.output)
-    if rounds.start not in by_round:
+        rows = connection.execute(query.where(units.c.position != PLANNING).order_by(units.c.position)).all()
+    if not rows or any(not row.done or (row.output is None and not row.forked) for row in rows):
         raise LeaseLost
-    return list(by_round.values())
+    return [row.output for row in rows]
+
+
+def state(engine: sa.Engine, job_id: str, branch: str, round_: int) -> bytes:
+    """Return the state that a round of a loop follows from."""
+    query = sa.select(units.c.output).where(*_in_round(job_id, branch, round_), units.c.position == PLANNING)
+    with engine.connect() as connection:
+        content = connection.scalar(query)
+    if content is None:
+        raise LeaseLost
+    return content
+
+
+def _in_round(job_id: str, branch: str, round_: int) -> tuple[sa.ColumnElement[bool], ...]:
+    return units.c.job_id == job_id, units.c.branch == branch, units.c.round == round_
 
 
 class Leases:
@@ -158,9 +168,11 @@ class Leases:
             if not connection.execute(_FINISH, given).rowcount:
                 raise LeaseLost
 
-    def open_round(self, claim: Claim, count: int, share: float, cpu_seconds: float, **status: Any) -> None:
+    def open_round(
+        self, claim: Claim, count: int, share: float, cpu_seconds: float, loop_state: bytes | None = None, **status: Any
+    ) -> None:
         """Finish a planning step by adding units of this `share` each. `status` holds columns of the job to set."""
-        with self._planned(claim, cpu_seconds, status) as connection:
+        with self._planned(claim, cpu_seconds, status, loop_state) as connection:
             connection.execute(units.insert(), _rows_of_round(claim, count, share, forked=False))
 
     def open_fork(self, claim: Claim, count: int, cpu_seconds: float) -> None:
@@ -222,10 +234,12 @@ class Leases:
         return bool(connection.execute(update).rowcount)
 
     @contextmanager
-    def _planned(self, claim: Claim, cpu_seconds: float, status: dict[str, Any]) -> Iterator[sa.Connection]:
+    def _planned(
+        self, claim: Claim, cpu_seconds: float, status: dict[str, Any], output: bytes | None = None
+    ) -> Iterator[sa.Connection]:
         """Mark a step as done in a transaction that is rolled back unless the claim still stands."""
         with self.engine.begin() as connection:
-            given = claim.parameters | {"own_output": None, "own_seconds": cpu_seconds}
+            given = claim.parameters | {"own_output": output, "own_seconds": cpu_seconds}
             if not (
                 self._update_job(connection, claim.job_id, **status) and connection.execute(_FINISH, given).rowcount
             ):

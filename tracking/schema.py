@@ -131,6 +131,7 @@ jobs = sa.Table(
 # Each round of each branch of a job's plan has a row for each unit, and at position -1 a planning step, which
 # inserts them. The next planning step is inserted with them, and is ready once they are done. A `forked` row stands
 # for a whole branch, and is done when that has ended. `share` is the part of the job's progress that a row makes.
+# In a loop, a planning step's output is the state that its round follows from.
 # `excused` counts the attempts that ended through no fault of the unit: an interruption, or a database away.
 units = sa.Table(
     "units",

@@ -4,6 +4,7 @@ Python cannot interrupt compiled code, and an exception raised by a signal can s
 So long work runs here, and is stopped by ending the process.
 """
 
+import gc
 import multiprocessing
 import os
 import pickle
@@ -28,7 +29,7 @@ import psutil
 
 T = TypeVar("T")
 
-WATCH_SECONDS = 0.1
+_FIRST_WATCH_SECONDS, _WATCH_SECONDS = 0.1, 0.5
 # A fork server imports the libraries once, so that a new child is ready at once. On macOS a fork is unsafe.
 _context: Any = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
 _preloaded: list[str] = []
@@ -110,7 +111,9 @@ class Child:
         try:
             _, handle, pipe = self._started()
             _send(pipe, request)
-            while not wait([pipe], WATCH_SECONDS):
+            patience = _FIRST_WATCH_SECONDS
+            while not wait([pipe], patience):
+                patience = _WATCH_SECONDS
                 watch()
                 if handle.status() == psutil.STATUS_STOPPED:
                     raise ChildLost(interrupted=True)
@@ -153,7 +156,7 @@ def _in_a_thread(answer: Callable[[], Any], watch: Callable[[], None]) -> tuple[
     pool = ThreadPoolExecutor(1)
     fetching = pool.submit(answer)
     pool.shutdown(wait=False)
-    while not futures.wait([fetching], WATCH_SECONDS).done:
+    while not futures.wait([fetching], _WATCH_SECONDS).done:
         watch()
     error = fetching.exception()
     return error, None if error else fetching.result()
@@ -175,6 +178,7 @@ def _serve(pipe: socket.socket, modules: Sequence[str]) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     for module in modules:
         import_module(module)
+    gc.freeze()  # Else each full collection would walk the libraries, and copy the pages that children share.
     _to_parent.set(pipe)
     with pipe, suppress(EOFError, ConnectionError):
         while True:

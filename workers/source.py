@@ -1,5 +1,6 @@
 """What computing a unit reads from the store. A worker reads it for all its children, which have no connection."""
 
+import sys
 import threading
 from functools import partial
 from typing import Any
@@ -11,30 +12,36 @@ from riskmill.tracking import database, leases
 from riskmill.tracking.store import Store
 from riskmill.workers import child
 
-_FILES_BYTES, _FILES_SECONDS = 600_000_000, 60
+_FILES_BYTES, _ROUNDS_BYTES, _KEPT_SECONDS = 600_000_000, 100_000_000, 60
 
 
 class Source(Store):
-    """The store, with the last minute's files kept, so that one machine fetches a table once."""
+    """The store, with the last minute's files and rounds kept, so that one machine fetches each once."""
 
     def __init__(self, engine: sa.Engine) -> None:
         super().__init__(database.without_transactions(engine))
-        self._files = TTLCache[Any, bytes](_FILES_BYTES, _FILES_SECONDS, getsizeof=len)
+        self._files = TTLCache[Any, Any](_FILES_BYTES, _KEPT_SECONDS, getsizeof=len)
+        self._states = TTLCache[Any, Any](_ROUNDS_BYTES, _KEPT_SECONDS, getsizeof=len)
+        self._outputs = TTLCache[Any, Any](_ROUNDS_BYTES, _KEPT_SECONDS, getsizeof=_size_of)
         self._fetching = threading.Condition()
         self._content = cached(self._files, condition=self._fetching)(super().content)
+        self.state = cached(self._states, condition=self._fetching)(partial(leases.state, self.engine))
+        self.outputs = cached(self._outputs, condition=self._fetching)(partial(leases.outputs, self.engine))
 
     def content(self, sha256: str) -> bytes:
         return self._content(sha256)
 
-    def outputs(self, job_id: str, branch: str, rounds: range) -> list[list[bytes | None]]:
-        return leases.outputs(self.engine, job_id, branch, rounds)
-
-    def forget_old_files(self) -> None:
+    def forget_the_old(self) -> None:
         with self._fetching:
-            self._files.expire()
+            for kept in (self._files, self._states, self._outputs):
+                kept.expire()
 
     def answer(self, name: str, *arguments: Any) -> Any:
         return getattr(self, name)(*arguments)
+
+
+def _size_of(outputs: list[bytes | None]) -> int:
+    return sum(map(sys.getsizeof, outputs))
 
 
 class ThroughParent:

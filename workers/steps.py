@@ -4,14 +4,14 @@ import errno
 import time
 import traceback
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from typing import Any, cast
 
 import sqlalchemy as sa
 
 from riskmill.core.errors import RiskmillError, reason_for
 from riskmill.core.jobs import JobSpec
-from riskmill.core.plans import Fork, Round, one_blas_thread, pack
+from riskmill.core.plans import Fork, Loop, Round, one_blas_thread, pack
 from riskmill.core.result.messages import AS_FACTS
 from riskmill.core.tables import read
 from riskmill.tracking import branches
@@ -31,10 +31,14 @@ class Output:
 
 @dataclass(frozen=True)
 class Opening:
-    """The next round: its number of units, the progress that each makes, and the job's columns that tell of it."""
+    """The next round: its number of units, the progress that each makes, and the job's columns that tell of it.
+
+    `state` is what a loop's round follows from.
+    """
 
     units: int
     share: float
+    state: bytes | None
     status: dict[str, Any]
 
 
@@ -103,8 +107,10 @@ class Steps:
         current = branch.at(claim.round)
         if isinstance(current, Fork):
             return Forking(len(current.plans))
-        if isinstance(current, Round):
-            return _opening(branch, current) if claim.planning else Output(self.run_unit(claim, current))
+        if current and claim.planning:
+            return _opening(branch, current, claim.round)
+        if current:
+            return Output(self.run_unit(claim, branch.opened(current, claim.round)))
         if claim.branch != branches.TRUNK:
             return _branch_ending(replay, branch)
         self.replays.forget(claim.job_id)
@@ -117,13 +123,14 @@ class Steps:
             if record.is_scoring
             else self.tables.job(record.dataset, JobSpec(**record.spec))
         )
-        return Replay(job.plan(), job.megabytes, partial(self.source.outputs, job_id))
+        return Replay(job_id, job.plan(), job.megabytes, self.source)
 
 
-def _opening(branch: Branch, current: Round) -> Opening:
+def _opening(branch: Branch, step: Round | Loop, round_: int) -> Opening:
+    current, state = branch.open(step, round_)
     status = {"stage": current.stage, "preview": current.preview and current.preview.model_dump(context=AS_FACTS)}
-    share = branch.share_of(current) / len(current.units)
-    return Opening(len(current.units), share, status if branches.leads(branch.name) else {})
+    share = branch.share_of(step) / len(current.units)
+    return Opening(len(current.units), share, state, status if branches.leads(branch.name) else {})
 
 
 def _branch_ending(replay: Replay, branch: Branch) -> BranchEnding:

@@ -121,8 +121,8 @@ class Worker:
         match step:
             case Output(content):
                 self.leases.complete(claim, content, cpu_seconds)
-            case Opening(units, share, status):
-                self.leases.open_round(claim, units, share, cpu_seconds, **status)
+            case Opening(units, share, state, status):
+                self.leases.open_round(claim, units, share, cpu_seconds, state, **status)
                 log.info("job %s%s: round %s has %s units", claim.job_id, claim.branch, claim.round, units)
                 self.wake(claim.job_id, units - 1)
             case Forking(count):

@@ -1,7 +1,7 @@
 """The search for OR rules: one population for each rule count, exchanging its best bases with its neighbours."""
 
 from functools import partial
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 
@@ -11,13 +11,20 @@ from riskmill.core.brb.island import Island, State, merged, step_seconds
 from riskmill.core.brb.settings import Settings
 from riskmill.core.brb.space import Space
 from riskmill.core.data.training import Training
-from riskmill.core.plans import Plan, Round, seeded
+from riskmill.core.plans import Loop, Plan, Round, seeded
 from riskmill.core.result.messages import say
 
 SEARCH_ROWS, FINAL_ROWS = 2_500, 50_000
 UNIT_SECONDS = 1.2
 _STEPS_TO_HOLD = 150
 """About how many steps it takes to polish a base until it holds its directions."""
+
+
+class _Progress(TypedDict):
+    """Each rule count's population, and its best error after each epoch so far."""
+
+    populations: list[State]
+    errors: list[list[float]]
 
 
 def _work(training: Training, settings: Settings) -> float:
@@ -63,24 +70,26 @@ def search(training: Training, settings: Settings, seed: int, trends: np.ndarray
         whole = problem if len(training.y) <= SEARCH_ROWS else space.problem(training, held, FINAL_ROWS, rng)
         return Island(whole, size, state, rng).finish()
 
-    found, states = Found(trends=held), dict[int, Any]()
-    for epoch in range(epochs):
+    def found_by(progress: _Progress) -> Found:
+        history = [dict(zip(counts, errors, strict=True)) for errors in progress["errors"]]
+        return Found(trends=held, history=dict(enumerate(history, 1)))
+
+    def epoch_round(epoch: int, progress: _Progress) -> Round:
+        states = dict(zip(counts, progress["populations"], strict=False))
         units = [partial(advance, size, team, epoch, states) for size in counts for team in range(teams)]
         stage = say("Evolving, epoch {epoch} of {epochs}", epoch=epoch + 1, epochs=epochs)
-        outputs = yield Round(
-            units, stage, 0.97 * epoch / epochs, 0.97 * (epoch + 1) / epochs, found.preview(bool(training.grades))
+        return Round(units, stage, preview=found_by(progress).preview(bool(training.grades)))
+
+    def after_epoch(progress: _Progress, outputs: list[State]) -> _Progress:
+        populations = [merged(outputs[start : start + teams]) for start in range(0, len(outputs), teams)]
+        errors = [kernel.error(each["elite"][0], problem.plain_rows, problem.weight_span) for each in populations]
+        return _Progress(
+            populations=populations, errors=[*progress["errors"], [each * space.error_scale for each in errors]]
         )
-        states = {size: merged(outputs[index * teams : (index + 1) * teams]) for index, size in enumerate(counts)}
-        found.history[epoch + 1] = {
-            size: kernel.error(states[size]["elite"][0], problem.plain_rows, problem.weight_span) * space.error_scale
-            for size in counts
-        }
-    best = yield Round(
-        [partial(finish, size, states[size]) for size in counts],
-        say("Polishing"),
-        0.97,
-        1,
-        found.preview(bool(training.grades)),
-    )
+
+    last = yield Loop(epochs, _Progress(populations=[], errors=[]), epoch_round, after_epoch, end=0.97)
+    found = found_by(last)
+    units = [partial(finish, size, state) for size, state in zip(counts, last["populations"], strict=True)]
+    best = yield Round(units, say("Polishing"), 0.97, 1, found.preview(bool(training.grades)))
     found.bases = {size: space.rule_base(genes, problem.weight_span) for size, genes in zip(counts, best, strict=True)}
     return found

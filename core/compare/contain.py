@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 
 from riskmill.core.errors import plain_interruptions, reason_for
-from riskmill.core.plans import Cursor, Fork, Plan, Unit
+from riskmill.core.plans import Cursor, Fork, Plan, Round, Unit, unrolled
 from riskmill.core.result.messages import from_facts, to_facts
 
 T = TypeVar("T")
@@ -30,11 +30,12 @@ def _guarded(plan: Plan[Any]) -> Plan[dict[str, Any]]:
     seconds = 0.0
     try:
         with plain_interruptions():
-            cursor = Cursor(plan)
+            cursor = Cursor(unrolled(plan))
             while step := cursor.step:
                 if isinstance(step, Fork):
                     reports = yield replace(step, plans=list(map(_guarded, step.plans)))
                 else:
+                    assert isinstance(step, Round)
                     reports = yield replace(step, units=[partial(_attempt, unit) for unit in step.units])
                 seconds += sum(report["seconds"] for report in reports)
                 if errors := [report["error"] for report in reports if "error" in report]:

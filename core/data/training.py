@@ -16,7 +16,8 @@ from riskmill.core.errors import InputError
 from riskmill.core.result.messages import listing, say
 from riskmill.core.tables.notation import Notation
 
-S, T = TypeVar("S"), TypeVar("T")
+S = TypeVar("S")
+T = TypeVar("T")
 
 
 def _by_place(places: pd.Index) -> list[str]:

@@ -46,7 +46,7 @@ def test_each_unit_is_claimed_once_and_the_next_round_waits_for_them_all(bench, 
         bench.leases.complete(claims[0], bytes([claims[0].position]), 1)
         (planning,) = filter(None, pool.map(lambda n: bench.leases.claim(job, str(n)), range(6)))
     assert (planning.round, planning.planning) == (1, True)
-    assert outputs(bench.store.engine, job, "", range(1)) == [[bytes([position]) for position in range(20)]]
+    assert outputs(bench.store.engine, job, "", 0) == [bytes([position]) for position in range(20)]
     bench.leases.note_progress(job)
     assert (bench.store.job(job).progress, bench.store.job(job).cpu_seconds) == (pytest.approx(1), 20)
 
@@ -57,7 +57,7 @@ def test_a_worker_that_wakes_after_its_lease_cannot_hand_in(bench, job):
     with pytest.raises(LeaseLost):
         bench.leases.complete(stale, b"stale", 1)
     bench.leases.complete(fresh, b"fresh", 1)
-    assert outputs(bench.store.engine, job, "", range(1)) == [[b"fresh"]]
+    assert outputs(bench.store.engine, job, "", 0) == [b"fresh"]
     assert bench.service.cancel(job).cpu_seconds == 1
 
 

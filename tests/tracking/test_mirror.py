@@ -104,7 +104,7 @@ def test_searches_have_something_to_show(method, params, metric, leaks, monkeypa
     shown = set()
 
     def follow(plan):
-        cursor = plans.Cursor(plan)
+        cursor = plans.Cursor(plans.unrolled(plan))
         while step := cursor.step:
             if isinstance(step, plans.Fork):
                 cursor.advance([follow(step.plans[0]), *map(plans.run, step.plans[1:])])
