@@ -102,11 +102,12 @@ def _temporary_folder(config: Config) -> Iterator[Path]:
     """Give the parts a folder whose path is short enough for a socket's. First remove what a killed `up` left."""
     run, system = config.folder("run"), Path(tempfile.gettempdir())
     for leftover in run.iterdir():
-        if leftover.match("riskmill-*.lock"):
+        if leftover.match("riskmill-*.folder"):
             shutil.rmtree(system / leftover.stem, ignore_errors=True)
         with suppress(OSError):
             leftover.unlink()
     with tempfile.TemporaryDirectory(prefix="riskmill-", ignore_cleanup_errors=True) as folder:
+        (run / f"{Path(folder).name}.folder").touch()  # The lock's file would not do: on Windows it goes with the lock.
         yield Path(folder)
 
 

@@ -185,15 +185,22 @@ def cpu_seconds(process):
 
 
 def real_work(cluster):
+    """The units do the same work in both runs, so their time differs only by the machine's state. The rest is ours."""
     content, (_, width, _, small) = table(200_000, 4), JOBS["brb"]
-    header("brb on 200,000 rows, real work", "CPU s of the workers", "MB received beyond the table")
+    header(
+        "brb on 200,000 rows, real work", "CPU s of the workers", "outside the units", "MB received beyond the table"
+    )
     for count in (1, 8):
-        with cluster.workers("worker", count, slow=False) as (process,):
+        with (
+            tempfile.NamedTemporaryFile("r") as log,
+            cluster.workers("worker", count, False, UNIT_LOG=log.name) as (process,),
+        ):
             cluster.warm_up(count, "brb", width, small)
+            log.read()
             before = cpu_seconds(process), cluster.hosts.bytes_received()
             cluster.through(content, "brb", {"connective": "or"}, folds=2)
-            beyond = cluster.hosts.bytes_received() - before[1] - len(content)
-            row(f"{count} workers", cpu_seconds(process) - before[0], beyond / 1e6)
+            used, received = cpu_seconds(process) - before[0], cluster.hosts.bytes_received() - before[1]
+            row(f"{count} workers", used, used - sum(map(float, log)), (received - len(content)) / 1e6)
 
 
 def main():

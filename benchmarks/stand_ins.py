@@ -35,9 +35,17 @@ class Sleeping(Steps):
 
     def run_unit(self, claim, current):
         if self.name_of(claim.job_id) != "recorded":
-            return super().run_unit(claim, current)
+            return self.really_run(claim, current)
         seconds, output = RECORDED[place_of(claim)]
         time.sleep(STRETCH * seconds)
+        return output
+
+    def really_run(self, claim, current):
+        """Add the unit's CPU time to the file that UNIT_LOG names."""
+        started = time.process_time()
+        output = super().run_unit(claim, current)
+        with Path(os.environ.get("UNIT_LOG", os.devnull)).open("a") as log:
+            print(time.process_time() - started, file=log)
         return output
 
 
@@ -54,7 +62,7 @@ def bare_celery(url):
     app = Celery("bare", broker=url, backend=url, set_as_current=False)
     app.conf.update(task_acks_late=True, worker_prefetch_multiplier=1, broker_connection_retry_on_startup=True)
 
-    @app.task(name="sleep")
+    @app.task(name="sleep", shared=False)
     def sleep(seconds):
         time.sleep(seconds)
 

@@ -72,6 +72,11 @@ class JobRecord(BaseModel):
         return self.spec["method"] in ("score", "review")
 
     @property
+    def lacks_a_column(self) -> bool:
+        """Whether it failed to score a file, and its error offers to do without the columns that are absent."""
+        return self.is_scoring and not self.spec["allow_absent"] and "(allow_absent)" in (self.error or "")
+
+    @property
     def title(self) -> str:
         return self.name or say("{method} on {table}", method=self.spec["method"], table=self.dataset_name)
 

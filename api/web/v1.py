@@ -58,9 +58,15 @@ def _named(path: ById, query: VariantChoice, name: str) -> str:
     return " - ".join(map(render, parts))
 
 
-def _scored(model: Model, form: schemas.RowsToScore, source: str | None) -> Response:
+def _origin(path: ById, query: VariantChoice) -> dict[str, Any]:
+    """Return the fields of a queued job that say whose model it applies."""
+    choice = service().served(path.id, query.given())
+    return {"source": path.id, "variant": choice.id if choice else None}
+
+
+def _scored(model: Model, form: schemas.RowsToScore, origin: dict[str, Any]) -> Response:
     if form.queue:
-        return _queued(ScoringSpec(method="score", source=source, allow_absent=form.allow_absent), model, form)
+        return _queued(ScoringSpec(method="score", allow_absent=form.allow_absent, **origin), model, form)
     content = content_of(form.file, form.reading)
     return _rows(*apart.score_file(model, content, form.reading, form.allow_absent), "predictions.csv")
 
@@ -243,14 +249,14 @@ def predict(path: ById, query: VariantChoice, body: schemas.Rows) -> Response:
 @api.post(f"{V1}/jobs/<id>/score", responses=file_of("text/csv") | _QUEUED)
 def score(path: ById, query: VariantChoice, form: schemas.RowsToScore) -> Response:
     """Score a file with a job's model"""
-    return _scored(_model(path, query), form, path.id)
+    return _scored(_model(path, query), form, _origin(path, query))
 
 
 @api.post(f"{V1}/jobs/<id>/review", responses={200: Review, **_QUEUED})
 def review(path: ById, query: VariantChoice, form: schemas.RowsToReview) -> Response:
     """Check on a later file whether its rows have drifted and whether a job's model still holds"""
     if form.queue:
-        spec = ScoringSpec(method="review", source=path.id, allow_absent=form.allow_absent)
+        spec = ScoringSpec(method="review", allow_absent=form.allow_absent, **_origin(path, query))
         return _queued(spec, _model(path, query), form)
     return as_json(apart.review(_model(path, query), _contents(form), form.reading, form.allow_absent))
 
@@ -264,4 +270,4 @@ def queued_review(path: ById) -> Response:
 @api.post(f"{V1}/score", responses=file_of("text/csv") | _QUEUED)
 def score_with_file(form: schemas.ModelAndRows) -> Response:
     """Score a file with a model.json"""
-    return _scored(Model.parse(form.model.read()), form, None)
+    return _scored(Model.parse(form.model.read()), form, {})

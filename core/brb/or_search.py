@@ -53,7 +53,9 @@ def seconds(training: Training, settings: Settings) -> float:
 def search(training: Training, settings: Settings, seed: int, trends: np.ndarray | None = None) -> Plan[Found]:
     """Search on a sample of a large table, and polish each size's best base on a much larger one."""
     space, counts = Space.of(training, settings), settings.rule_counts(*training.frame.shape)
-    held = space.trends(training) if trends is None else trends
+    if trends is None:  # A unit, or every worker would look for them again.
+        (trends,) = yield Round([partial(space.trends, training)], say("Checking the directions"), end=0)
+    held = np.asarray(trends)
     problem = space.problem(training, held, SEARCH_ROWS, seeded(seed))
     work = _work(training, settings)
     epochs = _epochs(work)

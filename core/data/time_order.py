@@ -27,7 +27,7 @@ def in_time_order(training: Training) -> bool:
     X, y = training.encoder.fill(training.encoder.encode(training.frame.iloc[rows])), y[rows]
     distinct = np.append(True, np.diff(X, axis=0).any(axis=1))
     X, y = X[distinct, : min(width, 200)], standard_ranks(y[distinct])
-    if len(y) < 20 or _one_run_each(training.y) or _mostly_sorted(y):
+    if len(y) < 20 or _one_run_each(training.y):
         return False
     residuals = additive_fit(X, y)[1]
     beside_target = residuals - additive_fit(y[:, None], residuals)[0][:, 0]
@@ -35,7 +35,8 @@ def in_time_order(training: Training) -> bool:
         return False
     plain, among_like = (each[1:] @ each[:-1] / (each @ each) for each in (residuals, beside_target))
     chance = 1 / np.sqrt(len(y))
-    return bool(plain > max(SERIAL, 3 * chance) and among_like > max(_needed_among_like(y), 2.5 * chance))
+    is_serial = plain > max(SERIAL, 3 * chance) and among_like > max(_needed_among_like(y), 2.5 * chance)
+    return bool(is_serial) and not _mostly_sorted(y)
 
 
 def _one_run_each(y: np.ndarray) -> bool:

@@ -26,6 +26,7 @@ class ScoringSpec(BaseModel, extra="forbid"):
 
     method: Literal["score", "review"]
     source: str | None = Field(None, description="The job whose model it is.")
+    variant: str | None = Field(None, description="Which of that job's models, if it has several.")
     allow_absent: bool = False
     has_previous: bool = False
     language: Language = Field("en", description="That of the flags in the scored rows.")

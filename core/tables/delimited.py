@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -167,9 +168,10 @@ def _table_likeness(rows: list[list[str]]) -> float:
     return evenness**0.5 * cleanness * handicap
 
 
+@lru_cache(4096)  # Delimiters that the text does not hold all give the same cells.
 def _cleanness(cell: str) -> float:
     """Score a cell: best if it is a number or a gap, worst if it seems to hold several cells."""
-    if is_missing(cell) or (is_number(cell) and " " not in cell):
+    if (is_number(cell) and " " not in cell) or is_missing(cell):
         return 1
     return 0.1 if re.search(r"[\t;,|，；]|\d +-?\d", cell) else 0.9
 

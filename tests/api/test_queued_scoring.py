@@ -49,3 +49,18 @@ def test_a_file_that_lacks_a_column_fails_its_job_with_the_remedy(bench, trained
     assert "needs the column 'pressure_difference'" in failed.error
     allowed = bench.finish(send(bench, f"jobs/{trained}/score", content, queue="true", allow_absent="true").json["id"])
     assert allowed.state == "succeeded"
+
+    assert "Score without it" in bench.http.get(f"/jobs/{failed.id}").text
+    again = bench.finish(bench.http.post(f"/jobs/{failed.id}/without-absent").location.rpartition("/")[2])
+    assert bench.store.file(again.id, "predictions.csv") == bench.store.file(allowed.id, "predictions.csv")
+    assert bench.http.post(f"/jobs/{again.id}/without-absent").status_code == 409
+
+
+def test_a_queued_job_leads_back_to_the_variant_that_scored_it(bench, leaks):
+    source = bench.finish(bench.submit(leaks, method="brb").json["id"]).id
+    other = next(
+        each["id"] for each in bench.http.get(f"/api/v1/jobs/{source}/result").json["variants"] if not each["default"]
+    )
+    queued = send(bench, f"jobs/{source}/score?variant={other}", leaks.read_bytes(), queue="true").json
+    assert queued["spec"]["variant"] == other
+    assert f"/jobs/{source}?variant={other}" in bench.http.get(f"/jobs/{queued['id']}").text

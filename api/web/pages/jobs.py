@@ -63,6 +63,11 @@ def cancel(job_id: str) -> ResponseReturnValue:
     return _back_to(job_id)
 
 
+@pages.post("/jobs/<job_id>/without-absent")
+def score_without_absent(job_id: str) -> ResponseReturnValue:
+    return _back_to(service().score_without_absent(job_id).id)
+
+
 @pages.post("/jobs/<job_id>/label")
 def label(job_id: str) -> ResponseReturnValue:
     labels = {name: request.form[name] for name in ("name", "variant") if name in request.form}
