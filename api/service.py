@@ -90,7 +90,13 @@ class Service:
         return record
 
     def submit_scoring(
-        self, spec: ScoringSpec, model: Model, name: str, contents: list[bytes], reading: Reading
+        self,
+        spec: ScoringSpec,
+        model: Model,
+        name: str,
+        contents: list[bytes],
+        reading: Reading,
+        key: str | None = None,
     ) -> JobRecord:
         """Queue a file, and perhaps a previous one, to be scored or reviewed. The workers read them."""
         self._require_room_in_queue()
@@ -99,20 +105,22 @@ class Service:
         dataset_id = self.store.add_dataset(_printable(name) or "table", content, sha256, corrections)
         inputs = {MODEL: model.file()} | ({PREVIOUS: previous[0]} if previous else {})
         fields = spec.model_copy(update={"has_previous": bool(previous), "language": spoken()}).model_dump(mode="json")
-        job_id = self.store.add_job(dataset_id, fields, fields, code_version(), None, None, inputs)
+        job_id = self.store.add_job(dataset_id, fields, fields, code_version(), None, key, inputs)
         log.info("job %s accepted: %s", job_id, spec.method)
         self.broker.publish(job_id)
         return self.store.job(job_id)
 
     def score_without_absent(self, job_id: str) -> JobRecord:
-        """Queue a scoring job's files again, with the columns that they lack counted as blank."""
-        job = self.store.job(job_id)
+        """Queue a scoring job's files again, with the columns that they lack counted as blank. Only once."""
+        job, key = self.store.job(job_id), f"without-absent:{job_id}"
+        if queued := self.store.job_with_key(key):
+            return queued
         if not job.lacks_a_column:
             raise NoResult(say("Job '{id}' did not fail for lack of a column.", id=job_id))
         spec, table = ScoringSpec(**job.spec | {"allow_absent": True}), self.store.dataset(job.dataset)
         previous = [self.store.file(job_id, PREVIOUS)] if spec.has_previous else []
         model, contents = Model.parse(self.store.file(job_id, MODEL)), [self.store.content(table.sha256), *previous]
-        return self.submit_scoring(spec, model, table.name, contents, Reading(**table.reading))
+        return self.submit_scoring(spec, model, table.name, contents, Reading(**table.reading), key)
 
     def scored_file(self, job_id: str, name: str) -> bytes:
         """Return one of the files that a scoring job has made."""

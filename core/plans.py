@@ -80,8 +80,8 @@ class Loop:
         )
 
 
-Step = Round | Fork | Loop
-Plan = Generator[Step, Any, T]
+PlanStep = Round | Fork | Loop
+Plan = Generator[PlanStep, Any, T]
 
 
 def seeded(seed: int, *place: int) -> np.random.Generator:
@@ -102,7 +102,7 @@ def _thread_pools() -> ThreadpoolController:
 class Cursor(Generic[T]):
     """A place in a plan: the `step` that it waits on or, once that is None, its `result`."""
 
-    step: Step | None
+    step: PlanStep | None
     result: T
 
     def __init__(self, plan: Plan[T]) -> None:

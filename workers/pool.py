@@ -52,7 +52,7 @@ def main(config: Config, processes: int, take: Take = steps.take) -> None:
         for worker in workers:
             worker.stopping.set()
 
-    heartbeat.in_background(source.forget_the_old, "Forgetting files", 10)
+    heartbeat.in_background(source.forget_the_old, "Forgetting files and rounds", 10)
     heartbeat.in_background(partial(heartbeat.check_version, leases), "Checking the version", 10)
     heartbeat.start(leases, "worker", names)
     compiler.start(leases)

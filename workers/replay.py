@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from riskmill.core.plans import Cursor, Fork, Loop, Plan, Round, Step, pack, unpack
+from riskmill.core.plans import Cursor, Fork, Loop, Plan, PlanStep, Round, pack, unpack
 from riskmill.tracking import branches
 from riskmill.tracking.leases import LeaseLost
 
@@ -35,7 +35,7 @@ class Branch:
             self._pass(step)
         return self._cursor.result
 
-    def at(self, round_: int) -> Step | None:
+    def at(self, round_: int) -> PlanStep | None:
         """Return the step that the round of that number belongs to, or None if the plan ends there."""
         if round_ < self._reached:
             raise LeaseLost
@@ -43,20 +43,20 @@ class Branch:
             self._pass(step)
         return step
 
-    def open(self, step: Round | Loop, round_: int) -> tuple[Round, bytes | None]:
+    def plan_round(self, step: Round | Loop, round_: int) -> tuple[Round, bytes | None]:
         """Plan a round of the current step. In a loop, also return the state that is to be stored with it."""
         if isinstance(step, Round) or round_ == self._reached:
-            return self.opened(step, round_), None
+            return self.planned_round(step, round_), None
         state = self._state_after(step, round_ - 1)
         return step.round(round_ - self._reached, state), pack(state)
 
-    def opened(self, step: Round | Loop, round_: int) -> Round:
+    def planned_round(self, step: Round | Loop, round_: int) -> Round:
         """Return a round of the current step that has been planned."""
         if isinstance(step, Round):
             return step
         return step.round(round_ - self._reached, self._state_before(step, round_))
 
-    def share_of(self, step: Step | None) -> float:
+    def share_of(self, step: PlanStep | None) -> float:
         """Return the share of the whole job that each round of the current step makes, or that is left at the end."""
         end, rounds = (step.end, _rounds_in(step)) if step else (1, 1)
         return self.span * max(0, end - self.done) / rounds
@@ -73,7 +73,7 @@ class Branch:
             self._children[position] = Branch(self.job_id, name, fork.plans[position], span, self._stored)
         return self._children[position]
 
-    def _pass(self, step: Step) -> None:
+    def _pass(self, step: PlanStep) -> None:
         last = self._reached + _rounds_in(step) - 1
         given = self._state_after(step, last) if isinstance(step, Loop) else self._outputs(last)
         self.done, self._children = max(self.done, step.end), {}
@@ -95,7 +95,7 @@ class Branch:
         return loop.state_after(self._state_before(loop, round_), self._outputs(round_))
 
 
-def _rounds_in(step: Step) -> int:
+def _rounds_in(step: PlanStep) -> int:
     return step.rounds if isinstance(step, Loop) else 1
 
 

@@ -110,7 +110,7 @@ class Steps:
         if current and claim.planning:
             return _opening(branch, current, claim.round)
         if current:
-            return Output(self.run_unit(claim, branch.opened(current, claim.round)))
+            return Output(self.run_unit(claim, branch.planned_round(current, claim.round)))
         if claim.branch != branches.TRUNK:
             return _branch_ending(replay, branch)
         self.replays.forget(claim.job_id)
@@ -127,7 +127,7 @@ class Steps:
 
 
 def _opening(branch: Branch, step: Round | Loop, round_: int) -> Opening:
-    current, state = branch.open(step, round_)
+    current, state = branch.plan_round(step, round_)
     status = {"stage": current.stage, "preview": current.preview and current.preview.model_dump(context=AS_FACTS)}
     share = branch.share_of(step) / len(current.units)
     return Opening(len(current.units), share, state, status if branches.leads(branch.name) else {})

@@ -6,9 +6,10 @@ from typing import Any
 
 import click
 
-from riskmill.api.cli import analysis, operations, remote, roles
+from riskmill.api.cli import analysis, mistakes, operations, remote, roles
 from riskmill.api.cli.language import offer_languages
 from riskmill.core.errors import InputError, RiskmillError
+from riskmill.core.result.languages import spoken
 from riskmill.core.result.messages import render, say
 
 
@@ -19,6 +20,11 @@ class _Commands(click.Group):
             return super().invoke(context)
         except BrokenPipeError:
             raise
+        except click.UsageError as error:
+            if spoken() == "en":
+                raise
+            click.echo(render(say("Error: {reason}", reason=mistakes.in_words(error))), err=True)
+            context.exit(2)
         except Exception as error:
             # SQLAlchemy's errors are known by their `orig`, so that help need not import it.
             if not isinstance(error, RiskmillError | OSError) and not hasattr(error, "orig"):

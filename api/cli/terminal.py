@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -60,12 +60,25 @@ def show_and_save(result: bytes, files: Iterable[tuple[str, bytes]], out: Path, 
     try:
         (show_json if as_json else _show_result)(json.loads(result))
     finally:  # Also if the reader of a pipe has gone.
+        _remove_earlier_files(out)
         for name, content in chain([("result.json", result)], files):
             (out / name).parent.mkdir(parents=True, exist_ok=True)
             (out / name).write_bytes(content)
     if not as_json:
         click.echo()
         tell(say("The report is {path}, and report.docx beside it.", path=out / "report.html"))
+
+
+def _remove_earlier_files(out: Path) -> None:
+    """Remove the charts and models of the job that last wrote here, or they would pass for this one's."""
+    with suppress(OSError, ValueError, KeyError, TypeError):  # No job wrote here.
+        earlier = json.loads((out / "result.json").read_bytes())
+        charts = {f"{chart['key']}.{suffix}" for chart in earlier["charts"] for suffix in ("png", "svg")}
+        models = {f"{variant['id']}.json" for variant in earlier.get("variants", [])}
+        for folder, names in (("charts", charts), ("models", models)):
+            for file in list(out.glob(f"{folder}/*")):
+                if file.name in names:
+                    file.unlink()
 
 
 def _show_result(result: Any) -> None:

@@ -275,8 +275,9 @@ class Assessor(Predictor):
             yield rows, np.einsum("ikr,wkr->wir", terms, walls.take(grade[rows], axis=2))
 
     def sureness(self, placed: Placed, grade: np.ndarray) -> np.ndarray:
-        """Return the share of the drawn weights under which each row keeps its grade."""
-        return np.concatenate([doubt.share_within(own, self.drawn_factors) for _, own in self.margins(placed, grade)])
+        """Return the share of the drawn weights under which each row keeps its grade. One with no score has 0."""
+        shares = [doubt.share_within(own, self.drawn_factors) for _, own in self.margins(placed, grade)]
+        return np.where(self.blank(placed), 0, np.concatenate(shares))
 
     def effects(self, X: np.ndarray, typical: np.ndarray) -> np.ndarray:
         """Return each score's weighted distance from the scale's middle; by the worst rule, from its first grade."""

@@ -1,5 +1,6 @@
 """Scoring or reviewing a large file, as a plan for the workers."""
 
+import codecs
 import json
 from dataclasses import dataclass
 from functools import partial
@@ -9,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from riskmill.core.jobs import costs
 from riskmill.core.plans import Plan, Round
-from riskmill.core.report import spreadsheets
+from riskmill.core.report import predictions
 from riskmill.core.result.languages import Language, speaking
 from riskmill.core.result.messages import AS_FACTS, from_facts, say, to_facts
 from riskmill.core.scoring.model import Model
@@ -64,7 +65,7 @@ class Scoring:
         parts = [partial(self._lines, rows, slice(start, start + step)) for start in range(0, len(rows), step)]
         stage = say("Scoring {count:,} rows", count=len(rows))
         notices, *lines = yield Round([partial(self._notices, rows), *parts], stage)
-        return Scored({PREDICTIONS: b"".join(lines), NOTICES: notices})
+        return Scored({PREDICTIONS: b"".join([codecs.BOM_UTF8, *lines]), NOTICES: notices})
 
     def _review(self) -> bytes:
         found = review(self.model, self.table, self.previous, self.spec.allow_absent)
@@ -74,6 +75,5 @@ class Scoring:
         return json.dumps(list(map(to_facts, scoring_notices(self.model, self.table, rows)))).encode()
 
     def _lines(self, rows: Rows, part: slice) -> bytes:
-        annotated = self.model.annotate(self.table, rows, part=part)
         with speaking(self.spec.language):
-            return spreadsheets.csv_lines(annotated) if part.start else spreadsheets.csv_file(annotated)
+            return predictions.csv_piece(self.model, self.table, rows, part)

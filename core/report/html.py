@@ -14,10 +14,10 @@ from riskmill.core.result.languages import spoken
 from riskmill.core.result.messages import counted, render, say, term
 
 
-def cell(value: object) -> str:
+def cell(value: object, decimals: int | None = None) -> str:
     """Format a value for reading; files keep full precision."""
     if isinstance(value, float):
-        return _rounded(value)
+        return _rounded(value) if decimals is None or math.isnan(value) else f"{value:z.{decimals}f}"
     return "" if value is None else str(render(value))
 
 

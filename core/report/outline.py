@@ -1,7 +1,9 @@
 """What a report says, in order. The HTML and the Word file are renderings of it."""
 
+import math
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import count
 from typing import ClassVar
 
@@ -12,6 +14,7 @@ from riskmill.core.result.messages import joined, say, sentences
 from riskmill.core.scoring.ranking import RANKED
 
 MOST_RANKED_ROWS, MOST_ROWS, MOST_COLUMNS, LONGEST_COMMAND = 15, 20, 10, 400
+MOST_DECIMALS = 6
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,23 @@ class Table:
 
     def holds_numbers(self, column: int) -> bool:
         return any(isinstance(row[column], int | float) for row in self.rows)
+
+    @cached_property
+    def decimals(self) -> list[int | None]:
+        """The decimals that each column's numbers share, as in a journal; None where they are too unlike."""
+        return [_shared_decimals([row[column] for row in self.rows]) for column in range(len(self.columns))]
+
+
+def _shared_decimals(cells: list[Cell]) -> int | None:
+    """Give the largest number four digits and the smallest one, but no decimal that is 0 in all."""
+    sizes = [abs(each) for each in cells if isinstance(each, float) and math.isfinite(each) and each]
+    if not sizes:
+        return None
+    largest, smallest = (math.floor(math.log10(size)) for size in (max(sizes), min(sizes)))
+    decimals = max(3 - largest, -smallest, 0)
+    while decimals and all(round(size, decimals) == round(size, decimals - 1) for size in sizes):
+        decimals -= 1
+    return decimals if decimals <= MOST_DECIMALS and largest < 3 else None
 
 
 @dataclass(frozen=True)

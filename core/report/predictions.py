@@ -18,13 +18,18 @@ def csv_file(model: Model, table: Table, rows: Rows | None = None, held_out: pd.
     return b"".join([codecs.BOM_UTF8, *csv_pieces(model, table, rows or model.read(table), held_out)])
 
 
+def csv_piece(model: Model, table: Table, rows: Rows, part: slice, held_out: pd.DataFrame | None = None) -> bytes:
+    """Return the lines of a part of the rows, after the header if it is the first."""
+    annotated = model.annotate(table, rows, held_out, part)
+    return spreadsheets.csv_lines(annotated) if part.start else spreadsheets.csv_bytes(annotated)
+
+
 def csv_pieces(model: Model, table: Table, rows: Rows, held_out: pd.DataFrame | None = None) -> Iterator[bytes]:
     """Yield the header and the lines, a block at a time."""
     aligned = None if held_out is None else held_out.reindex(rows.frame.index)
 
     def piece(part: slice) -> bytes:
-        annotated = model.annotate(table, rows, None if aligned is None else aligned.iloc[part], part)
-        return spreadsheets.csv_lines(annotated) if part.start else spreadsheets.csv_bytes(annotated)
+        return csv_piece(model, table, rows, part, None if aligned is None else aligned.iloc[part])
 
     with one_blas_thread():
         yield from in_turn(piece, small_blocks(len(rows), len(table.columns)))

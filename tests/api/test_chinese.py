@@ -9,9 +9,11 @@ import docx
 import openpyxl
 import pytest
 import wording
+from click.testing import CliRunner
 from jinja2 import Environment, nodes
 from servers import RISKMILL
 
+from riskmill.api.cli import main
 from riskmill.core.early_warning.examples import road_works
 
 IN_CHINESE = {"Accept-Language": "zh-CN,zh;q=0.9,en;q=0.8"}
@@ -106,3 +108,19 @@ def test_commands_speak_chinese(table, tmp_path):
     assert (tmp_path / "riskmill-out/charts/roc.png").read_bytes().startswith(b"\x89PNG")
     assert output("run", "brb", table.name, RISKMILL_LANGUAGE="zh").startswith("错误：brb 需要目标")
     assert "列出服务上的数据表" in output("--language", "zh", "--help")
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        ("brb absent.csv", "'FILE' 必须是已存在的文件"),
+        ("", "缺少 'METHOD'"),
+        ("--folds x", "'--folds' 必须是整数"),
+        ("--charts gif", "'svg'、'png'"),
+        ("--fold 3", "没有选项 --fold"),
+    ],
+)
+def test_mistakes_in_a_commands_syntax_are_named_in_chinese(words, said):
+    done = CliRunner().invoke(main, ["run", *words.split()], env={"RISKMILL_LANGUAGE": "zh"})
+    assert done.exit_code == 2
+    assert said in done.stderr

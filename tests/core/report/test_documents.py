@@ -11,7 +11,7 @@ from jobs import job_for, run
 from python_calamine import CalamineWorkbook
 
 from riskmill.core import methods, plans
-from riskmill.core.report import charts, html, word, workbook
+from riskmill.core.report import charts, html, outline, word, workbook
 from riskmill.core.report.lettering import width, wrapped
 from riskmill.core.result import Chart, Series
 
@@ -84,3 +84,18 @@ def test_long_names_stay_apart_and_within_their_width():
     lines = [wrapped(name, 24) for name in names]
     assert len(set(lines)) == 3
     assert max(width(line) for name in lines for line in name.splitlines()) <= 24
+
+
+@pytest.mark.parametrize(
+    ("column", "printed"),
+    [
+        ([0.5, 0.12345, 0.0, None], ["0.5000", "0.1235", "0.0000", ""]),
+        ([61.5, 70.0, 8.25], ["61.50", "70.00", "8.25"]),
+        ([3.0, 1.0], ["3", "1"]),
+        ([12.3456, -0.0004, 7], ["12.3456", "-0.0004", "7"]),
+        ([0.5, 1e-12], ["0.5", "1e-12"]),
+    ],
+)
+def test_a_columns_numbers_share_their_decimals_unless_one_would_vanish(column, printed):
+    (decimals,) = outline.Table(1, "", ["x"], [[each] for each in column], "").decimals
+    assert [html.cell(each, decimals) for each in column] == printed
