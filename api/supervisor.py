@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import psutil
-from filelock import FileLock
 
 from riskmill.api import tether
 
@@ -95,18 +94,17 @@ class Part:
 
 
 @contextmanager
-def tethered(parts: Sequence[Part], lock_file: Path) -> Iterator[None]:
+def tethered(parts: Sequence[Part], file: Path) -> Iterator[None]:
     """Let the parts run. Then ask all to stop, and kill what remains. A unit that is cut short will be run again."""
     for part in parts:
-        part.environment = part.environment | {tether.VARIABLE: str(lock_file)}
-    lock = FileLock(lock_file)
-    lock.acquire()
+        part.environment = part.environment | tether.environment(file)
+    file.touch()
     try:
         yield
     finally:
         for part in parts:
             part.note_descendants()
-        lock.release()
+        file.unlink(missing_ok=True)
         deadline = time.monotonic() + tether.GRACE_SECONDS
         while time.monotonic() < deadline and any(part.process and part.process.poll() is None for part in parts):
             time.sleep(0.05)

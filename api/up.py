@@ -47,7 +47,7 @@ def up(config: Config, workers: int, tell: Callable[[str], None]) -> None:
         tell(say("Workers: {workers}", workers=workers))
         tell(say("Data and logs: {folder}", folder=config.folder()))
         ready = False
-        with supervisor.tethered(parts, config.folder("run") / f"{private.name}.lock"):
+        with supervisor.tethered(parts, config.folder("run") / f"{private.name}.tether"):
             while not stopping and tether.launcher_lives():
                 for part in parts:
                     part.keep_running()
@@ -102,12 +102,11 @@ def _temporary_folder(config: Config) -> Iterator[Path]:
     """Give the parts a folder whose path is short enough for a socket's. First remove what a killed `up` left."""
     run, system = config.folder("run"), Path(tempfile.gettempdir())
     for leftover in run.iterdir():
-        if leftover.match("riskmill-*.folder"):
+        if leftover.match("riskmill-*.tether"):
             shutil.rmtree(system / leftover.stem, ignore_errors=True)
         with suppress(OSError):
             leftover.unlink()
     with tempfile.TemporaryDirectory(prefix="riskmill-", ignore_cleanup_errors=True) as folder:
-        (run / f"{Path(folder).name}.folder").touch()  # The lock's file would not do: on Windows it goes with the lock.
         yield Path(folder)
 
 
