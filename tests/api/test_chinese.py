@@ -116,7 +116,7 @@ def test_commands_speak_chinese(table, tmp_path):
         ("brb absent.csv", "'FILE' 必须是已存在的文件"),
         ("", "缺少 'METHOD'"),
         ("--folds x", "'--folds' 必须是整数"),
-        ("--charts gif", "'svg'、'png'"),
+        ("--charts gif", "“svg”、“png”"),
         ("--fold 3", "没有选项 --fold"),
     ],
 )

@@ -26,7 +26,7 @@ def processes_of(stack):
     processes = []
     for process in stack.processes():
         with suppress(psutil.NoSuchProcess):
-            if process.name() != "explorer.exe":
+            if "/desktop" not in process.cmdline():
                 processes.append(process)
     return processes
 
