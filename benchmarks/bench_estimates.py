@@ -31,7 +31,8 @@ def table_of(rows, width):
 def admit(table, method):
     """Do what the service does before it queues a job."""
     validation = {"folds": os.environ.get("FOLDS", 5)}
-    job = Job(table, JobSpec(method=method, target=None if method == "spa" else "y", validation=validation))
+    target = None if methods.find(method).takes_votes and method != "compare" else "y"
+    job = Job(table, JobSpec(method=method, target=target, validation=validation))
     job.provenance()
     return job.spec, job.seconds, job.megabytes
 
