@@ -20,7 +20,6 @@ from celery import group
 from hosts import HUB, Hosts
 from servers import RISKMILL, Postgres, eventually
 from sklearn.datasets import make_friedman1
-from stand_ins import STRETCH
 from timing import header, row, timed, wall
 
 from riskmill.core.jobs import JobSpec
@@ -35,6 +34,7 @@ from riskmill.workers.steps import Steps
 from riskmill.workers.worker import Worker
 
 PER_HOST, REDIS_PORT, SLOW_PORTS = 16, 6379, (7432, 7379)
+BRIEF_SECONDS = 20
 GRID = {"Cs": np.logspace(-1, 4, 30).tolist(), "sig2s": np.logspace(-0.5, 3, 100).tolist(), "refine": False}
 # By method: the table's rows and columns, the large job's settings, and those of a job that warms the workers up.
 JOBS = {
@@ -165,19 +165,28 @@ def bare_group(cluster, count, lengths):
 
 
 def sleeping(cluster, method, path):
+    """A job that is brief on so many workers is also run with longer sleeps, beside which their start counts less."""
     (rows, width, params, small), recorded = JOBS[method], pickle.loads(path.read_bytes())
-    lengths = [STRETCH * seconds for seconds, _ in recorded["units"].values()]
-    header(
-        f"{method}: {len(lengths):,} units, {recorded['seconds']:.0f} s", "delay", "s", "of the ideal", "bare Celery"
-    )
+    lengths = [seconds for seconds, _ in recorded["units"].values()]
+    title = f"{method}: {len(lengths):,} units, {recorded['seconds']:.0f} s"
+    header(title, "sleeps times", "delay", "s", "of the ideal", "bare Celery")
     for count in WORKERS:
+        factors = (1, 3) if sum(lengths) / count < BRIEF_SECONDS else (1,)
+        ceilings = {n: n * sum(lengths) / count / bare_group(cluster, count, [n * s for s in lengths]) for n in factors}
         for slow in (False, True):
             with cluster.workers("worker", count, slow, RECORDING=str(path)):
                 cluster.warm_up(count, method, width, small)
-                seconds = cluster.through(table(rows, width), method, params, name="recorded")
-            ideal = (recorded["seconds"] + sum(lengths) * (1 - 1 / STRETCH)) / count
-            ceiling = "" if slow else sum(lengths) / count / bare_group(cluster, count, lengths)
-            row(f"{count} workers", "20 ms" if slow else "none", seconds, ideal / seconds, ceiling)
+                for factor in factors:
+                    seconds = cluster.through(table(rows, width), method, params, name=f"{stand_ins.SLEEPING}{factor}")
+                    share = (recorded["seconds"] + (factor - 1) * sum(lengths)) / count / seconds
+                    row(
+                        f"{count} workers",
+                        factor,
+                        "20 ms" if slow else "none",
+                        seconds,
+                        share,
+                        "" if slow else ceilings[factor],
+                    )
 
 
 def cpu_seconds(process):

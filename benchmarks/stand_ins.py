@@ -18,8 +18,8 @@ from riskmill.workers.steps import Steps
 RECORDED = pickle.loads(Path(os.environ["RECORDING"]).read_bytes())["units"] if "RECORDING" in os.environ else {}
 """Each unit's length and output, by its place."""
 
-STRETCH = float(os.environ.get("STRETCH", 1))
-"""Longer sleeps stand for a larger job, in which the few cores that all hosts share count for less."""
+SLEEPING = "recorded, times "
+"""How the name of a job whose units sleep begins. It ends with the factor of their lengths."""
 
 
 def place_of(claim):
@@ -27,17 +27,18 @@ def place_of(claim):
 
 
 class Sleeping(Steps):
-    """Only the units of the job named "recorded" sleep. Reading the table and all planning are real."""
+    """Only the units of a job that is so named sleep. Reading the table and all planning are real."""
 
     def __init__(self):
         super().__init__(ThroughParent())
         self.name_of = cache(lambda job_id: self.source.job(job_id).name)
 
     def run_unit(self, claim, current):
-        if self.name_of(claim.job_id) != "recorded":
+        name = self.name_of(claim.job_id) or ""
+        if not name.startswith(SLEEPING):
             return self.really_run(claim, current)
         seconds, output = RECORDED[place_of(claim)]
-        time.sleep(STRETCH * seconds)
+        time.sleep(int(name.removeprefix(SLEEPING)) * seconds)
         return output
 
     def really_run(self, claim, current):

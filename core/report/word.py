@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 import docx
+import numpy as np
 from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.table import WD_TABLE_ALIGNMENT
 from docx.enum.text import WD_ALIGN_PARAGRAPH
@@ -22,6 +23,7 @@ from riskmill.core.result.messages import say
 
 _W = nsdecls("w")
 _TEXT_CM, _FIGURE_CM, _LETTER_CM, _PADDING_CM = 16.0, 11.0, 0.19, 0.35
+_SHORT_TEXT, _LONGEST_WORD, _LONGEST_LINE = 9, 18, 70
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _PARAGRAPHS = {"text": "Normal", "step": "List Number", "notice": "List Bullet", "note": "Note", "command": "Command"}
 # By style: its Chinese font and its size.
@@ -139,19 +141,23 @@ def _add_table(document: Any, table: Table) -> None:
 
 
 def _widths(texts: list[list[str]]) -> list[float]:
-    """Share out the page's width. Each column first gets room for its longest word, so that no number is broken."""
+    """Share out the page's width: first so that no number is broken, then no heading's word, and then no cell."""
     columns = list(zip(*texts, strict=True))
-    words = [[word for text in column for word in re.findall(r"[!-~−]+", text)] for column in columns]
-    least = [_centimetres(min(max([4, *map(len, own)]), 18)) for own in words]
-    wanted = [_centimetres(min(max(map(width, column)), 70)) for column in columns]
-    extra = [max(whole - own, 0) + 0.01 for whole, own in zip(wanted, least, strict=True)]
-    spare = _TEXT_CM - sum(least)
-    if spare < 0:
-        return [own * _TEXT_CM / sum(least) for own in least]
-    if spare > sum(extra):
-        return [own + more + (spare - sum(extra)) / len(columns) for own, more in zip(least, extra, strict=True)]
-    return [own + more * spare / sum(extra) for own, more in zip(least, extra, strict=True)]
+    for_body = [max([4, *map(_unbroken, column[1:])]) for column in columns]
+    for_heading = [_unbroken(column[0]) for column in columns]
+    for_whole = [min(max(map(width, column)), _LONGEST_LINE) for column in columns]
+    given = np.zeros(len(columns))
+    for letters in (for_body, for_heading, for_whole):
+        wanted = np.maximum(_PADDING_CM + _LETTER_CM * np.array(letters) - given, 0)
+        spare = _TEXT_CM - given.sum()
+        if wanted.sum() > spare:
+            return list(given + wanted * spare / wanted.sum())
+        given += wanted
+    return list(given + (_TEXT_CM - given.sum()) / len(columns))
 
 
-def _centimetres(letters: int) -> float:
-    return _PADDING_CM + _LETTER_CM * letters
+def _unbroken(text: str) -> int:
+    """Return the letters that should stay on one line: a short text, or else the longest word."""
+    if width(text) <= _SHORT_TEXT:
+        return width(text)
+    return min(max(map(len, re.findall(r"[!-~−]+", text)), default=0), _LONGEST_WORD)

@@ -99,3 +99,11 @@ def test_long_names_stay_apart_and_within_their_width():
 def test_a_columns_numbers_share_their_decimals_unless_one_would_vanish(column, printed):
     (decimals,) = outline.Table(1, "", ["x"], [[each] for each in column], "").decimals
     assert [html.cell(each, decimals) for each in column] == printed
+
+
+def test_long_headings_leave_a_word_tables_numbers_whole():
+    headings = ["row", "area", *(f"a_very_long_indicator_{number}" for number in range(7))]
+    widths = word._widths([headings, ["第 190 行", *["0.1858"] * 8]])
+    assert sum(widths) == pytest.approx(16)
+    assert widths[0] == pytest.approx(0.35 + 0.19 * 9)
+    assert min(widths) == pytest.approx(0.35 + 0.19 * 6)
