@@ -195,7 +195,9 @@ class Service:
         with suppress(NotFound):  # The job's own choice has no file of that name.
             if job.variant:
                 return self._headline(job.id, result_file(job.variant))
-        return self._headline(job.id, RESULT)
+        with suppress(NotFound):  # It has been deleted since it was listed.
+            return self._headline(job.id, RESULT)
+        return ""
 
     def workbook(self, job_id: str, choice: Mapping[str, Any], windows: bool) -> bytes:
         """Return that variant's workbook."""

@@ -114,3 +114,9 @@ def test_the_api_pages_examples_work(bench):
     assert bench.http.post(f"{url}/predict", json=schemas["Rows"]["examples"][0]).json["predictions"][0]["flags"] == []
     assert bench.http.patch(url, json=schemas["Labels"]["examples"][0]).status_code == 200
     assert bench.http.post(f"{dataset}/reread", json=schemas["Corrections"]["examples"][0]).status_code == 201
+
+
+def test_a_job_that_is_deleted_while_it_is_listed_has_no_headline(bench, leaks):
+    job = bench.finish(bench.submit(leaks, method="pca-ann").json["id"])
+    bench.store.delete_job(job.id)
+    assert bench.service.headline(job) == ""
